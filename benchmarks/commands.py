@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from desrun.core.evaluation import Evaluation
 from harness import Table, best_seconds, pin_environment
 from sklearn.base import BaseEstimator
 
-from desrun.evaluation import Evaluation
-from desrun.runner import Job, Method, Session, Source
+from desrun.experiment import Job, Method, Session, Source
 
 IMPORTS = "import hydra, numba, numpy, pandas, sklearn.base, tqdm"
 FUSIONS = ("knora_cu", "knn_knora_cf", "knn_cu", "knora_knn_cf", "knn_knora_uf")

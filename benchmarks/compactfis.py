@@ -24,7 +24,7 @@ from sklearn.model_selection import StratifiedKFold
 from unlike_data import unlike_datasets
 
 import desrun
-from desrun.runner.protocols import Protocol, make_folds
+from desrun.experiment.protocols import Protocol, make_folds
 
 ELEVEN = [
     *("german", "ring", "sonar", "spambase", "spectfheart", "twonorm", "wdbc_keel"),

@@ -20,8 +20,8 @@ import numpy as np
 import pandas as pd
 
 import desrun
-from desrun.fuzzy.thesis.draws import bootstraps, subsample
-from tests.fuzzy.thesis import oracle
+from desrun.fuzzy.learners.autofis.draws import bootstraps, subsample
+from tests.fuzzy.learners.autofis import oracle
 
 LARGEST_ROWS = 4_860_000
 

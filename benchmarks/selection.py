@@ -9,7 +9,7 @@ from commands import METHODS
 from harness import Table, best_seconds, command_seconds, pin_environment, run_peer
 
 from desrun import KNORA, Bagging, DynamicEnsemble, RandomSubspace, load_dataset
-from desrun.splitting import stratified_parts
+from desrun.core.splitting import stratified_parts
 
 POOLS = {
     "subspace": (RandomSubspace(10, 12), {"max_features": 12, "bootstrap": False}, 4),

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desrun.memo import Memo, shared
-from desrun.splitting import stratified_parts
-from desrun.spreadsheet import read_text, write_csv
+from desrun.core.memo import Memo, shared
+from desrun.core.splitting import stratified_parts
+from desrun.core.spreadsheet import read_text, write_csv
 
 
 def test_a_shared_value_is_computed_once_but_charged_every_time():

@@ -10,7 +10,7 @@ import pytest
 
 from desrun import load_results
 from desrun.cli import main
-from desrun.runner import provenance
+from desrun.experiment import provenance
 
 QUICK = ("dataset=wine", "protocol=3fold", "method=random_forest", "method.n_estimators=2")
 

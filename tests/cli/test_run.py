@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from desrun.cli.build import build_job
-from desrun.cli.choices import choices, description
-from desrun.cli.compose import Composer
+from desrun.config.build import build_job
+from desrun.config.choices import choices, description
+from desrun.config.compose import Composer
 from desrun.store import find_runs
 from tests.cli.commands import QUICK
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from desrun.cli.compose import Composer
 from desrun.cli.sweep import in_sharing_order
+from desrun.config.compose import Composer
 from desrun.store import find_runs
 from tests.cli.commands import QUICK, untimed, write
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
+from desrun.core.errors import InputError
 from desrun.data import DatasetUnavailable, Split, load_dataset
 from desrun.data.catalogue import catalogue
-from desrun.errors import InputError
 
 PACKAGED = [name for name, entry in catalogue().items() if entry.packaged.exists()]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 ROWS = 60
 RNG = np.random.default_rng(0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 CLEAN = (
     "width,income,city,class\n1.5,1200,Köln,yes\n2.25,30,Lyon,no\n,4500,Köln,yes\n4.75,7,Lyon,no\n"

@@ -6,8 +6,8 @@ import zipfile
 import numpy as np
 import pytest
 
+from desrun.core.errors import InputError
 from desrun.data import Schema, load_dataset, read_dataset, read_features
-from desrun.errors import InputError
 
 TRAIN = "size;doors;class\n1,5;2;x\n2,5;more;y\n3,5;more;x\n4,5;more;y\n5,5;1.10;y\n"
 KEEL = "@relation r\n@attribute a real\n@attribute c {x,y}\n@data\n"

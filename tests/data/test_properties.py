@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from desrun.core.errors import InputError
 from desrun.data import read_dataset
-from desrun.errors import InputError
 from tests.data.tables import WRITERS, assert_same, table_for
 
 DEBRIS = [

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from desrun.core.errors import InputError
 from desrun.data import read_dataset
-from desrun.errors import InputError
 
 
 def test_a_file_large_enough_for_threads_reads_as_it_was_written(tmp_path):

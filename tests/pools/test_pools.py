@@ -24,7 +24,7 @@ from desrun import (
     RandomLinearOracle,
     RandomSubspace,
 )
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 from tests.neighbors.naive import squared_distances
 
 FRAME, CODES = load_wine(return_X_y=True, as_frame=True)

@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 from desrun.cli.report import main
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 from desrun.report.draw.ranks import cliques
 from tests.report.stored import Page, store
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 from desrun.report import statistics as st
 
 

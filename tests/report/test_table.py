@@ -7,8 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
+from desrun.core.spreadsheet import read_text
 from desrun.report.table import Number, Table, to_csv, to_html, to_latex, to_markdown, to_terminal
-from desrun.spreadsheet import read_text
 from tests.report.stored import Page
 
 AWKWARD = [

@@ -14,9 +14,9 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from desrun import DESCOLA, KNN, KNORA, Bagging, DynamicEnsemble, Fusion, RandomSubspace
+from desrun.core.errors import InputError
+from desrun.core.memo import Memo
 from desrun.data import Encoder, load_dataset
-from desrun.errors import InputError
-from desrun.memo import Memo
 from desrun.selection import NearestNeighbour, ensemble, scoring
 
 RAW, Y = load_wine(return_X_y=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 from desrun.store import FoldResult, Run, RunWriter, find_runs, load_results, run_folder
 
 LABELS = np.array(["None", "NA", "=1+1", "007", 'a,"b"\nc', "d\re"])

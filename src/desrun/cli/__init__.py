@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 from desrun.cli.startup import importing
-from desrun.errors import InputError, nearest
+from desrun.core.errors import InputError, nearest
 
 # Modules are imported on demand, so that each command loads only what it uses.
 _COMMANDS = {
@@ -34,7 +34,7 @@ def main(argv: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except Exception as error:
-        from desrun.cli.failures import describe
+        from desrun.core.failures import describe
 
         print(f"desrun: {describe(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

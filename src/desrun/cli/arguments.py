@@ -3,7 +3,7 @@
 import argparse
 from typing import NoReturn
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 
 class Parser(argparse.ArgumentParser):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from desrun.cli.arguments import Parser
 from desrun.cli.model_arguments import open_inputs, parse
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from desrun.runner.model_file import Model
+    from desrun.model.file import Model
 
 _ROWS_AT_ONCE = 2000
 _NOT_REASONS = {"row", "prediction", "neighbours", "distances", "neighbour_labels", "answers"}

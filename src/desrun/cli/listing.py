@@ -1,8 +1,8 @@
 """`desrun list`: what can be chosen."""
 
 from desrun.cli.arguments import Parser
-from desrun.cli.choices import GROUPS, choices, description, shadowed, user_folders
-from desrun.errors import check_choice
+from desrun.config.choices import GROUPS, choices, description, shadowed, user_folders
+from desrun.core.errors import check_choice
 
 
 def main(argv: list[str]) -> None:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from desrun.cli.arguments import Parser
 from desrun.cli.startup import importing
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from desrun.runner.model_file import Model
+    from desrun.model.file import Model
 
 
 def parse(parser: Parser, argv: list[str], file_needed: bool) -> argparse.Namespace:
@@ -41,12 +41,12 @@ def parse(parser: Parser, argv: list[str], file_needed: bool) -> argparse.Namesp
 
 def open_inputs(options: argparse.Namespace) -> tuple["Model", "pd.DataFrame | None"]:
     with importing():
-        from desrun.cli.choices import user_folders
         from desrun.cli.outputs import check_output
         from desrun.cli.progress import brief_warnings
+        from desrun.config.choices import user_folders
+        from desrun.core.parallel import limited_threads
         from desrun.data import read_features
-        from desrun.runner.fitting import limited_threads
-        from desrun.runner.model_file import is_model_file, load_model
+        from desrun.model.file import is_model_file, load_model
 
     check_output(options.output, [options.model, options.file])
     if options.output and options.output.is_file() and is_model_file(options.output):
@@ -72,7 +72,7 @@ def _settings(arguments: list[str]) -> dict[str, Any]:
     # Not at the top: most predictions need no Hydra.
     from hydra.core.override_parser.overrides_parser import OverridesParser
 
-    from desrun.cli.overrides import alternatives
+    from desrun.config.overrides import alternatives
 
     quoted = [alternatives(each, sweeping=False, folders=())[0] for each in arguments]
     parsed = OverridesParser.create().parse_overrides(quoted)

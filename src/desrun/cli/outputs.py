@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from desrun.errors import InputError
-from desrun.files import replacing
-from desrun.spreadsheet import write_csv
+from desrun.core.errors import InputError
+from desrun.core.files import replacing
+from desrun.core.spreadsheet import write_csv
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
-from desrun.runner import Observer
+from desrun.experiment import Observer
 
 tqdm.monitor_interval = 0  # No thread of its own.
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
-from desrun.errors import InputError, check_choice
+from desrun.core.errors import InputError, check_choice
 from desrun.report.document import Report
 from desrun.report.folder import write_folder
 from desrun.report.naming import shown

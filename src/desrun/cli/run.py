@@ -7,8 +7,8 @@ import textwrap
 
 import desrun
 from desrun.cli.arguments import Parser
-from desrun.cli.choices import GROUPS, choices, user_folders
 from desrun.cli.startup import importing
+from desrun.config.choices import GROUPS, choices, user_folders
 
 _USAGE = """\
 desrun [-m] [key=value ...]    run a method on a dataset's folds; -m sweeps over a,b,c
@@ -66,7 +66,7 @@ def main(argv: list[str]) -> None:
         reproduce(overrides, folders)
         return
 
-    from desrun.cli.compose import Composer  # Not at the top: --help must be quick.
+    from desrun.config.compose import Composer  # Not at the top: --help must be quick.
 
     with Composer(folders) as composer:
         requests = composer.expand(options.overrides, options.multirun)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from desrun.report.published import published_accuracy
+from desrun.reproduce.published import published_accuracy
 from desrun.store import Run
 
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from desrun.cli.build import build_job
-from desrun.cli.compose import Composer, Request
-from desrun.cli.failures import describe
-from desrun.cli.overrides import key_of
 from desrun.cli.progress import Bars, brief_warnings, say
 from desrun.cli.summary import headline, summary
-from desrun.errors import InputError
-from desrun.runner import Job, Plan, Session
+from desrun.config.build import build_job
+from desrun.config.compose import Composer, Request
+from desrun.config.overrides import key_of
+from desrun.core.errors import InputError
+from desrun.core.failures import describe
+from desrun.experiment import Job, Plan, Session
 from desrun.store import Run, stored_run
 
 
@@ -124,7 +124,7 @@ class _Sweep:
                     yield request, plan
 
     def _launch(self, pending: list[tuple[Request, Path | None]], composer: Composer) -> None:
-        from desrun.cli.launchers import launch  # Not at the top: most sweeps use none.
+        from desrun.config.launchers import launch  # Not at the top: most sweeps use none.
 
         requests = [request for request, _ in pending]
         self.quiet = requests[0].launcher == "joblib"  # Its workers print to this terminal.

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
-from desrun.cli.choices import choices, description, user_folders
-from desrun.errors import check_choice
+from desrun.config.choices import choices, description, user_folders
+from desrun.core.errors import check_choice
 
 _REPRODUCED = re.compile(r"(table|figure)-[0-9.]+|leaderboard")
 _COLLECTIONS = {
@@ -52,7 +52,7 @@ def reproduced(folders: Sequence[Path] = ()) -> dict[str, Path]:
 
 def reproduce(arguments: Sequence[str], folders: Sequence[Path]) -> None:
     """Run the tables that `experiment=` names among `arguments`, and write their pages."""
-    from desrun.cli.table_pages import make_pages  # Not at the top: listing must be quick.
+    from desrun.reproduce.pages import make_pages  # Not at the top: listing must be quick.
 
     named = [each for each in arguments if each.startswith("experiment=")]
     names = list(dict.fromkeys(named[-1].partition("=")[2].split(",")))

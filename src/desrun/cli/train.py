@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
-from desrun.cli.choices import user_folders
 from desrun.cli.startup import importing
-from desrun.errors import InputError
+from desrun.config.choices import user_folders
+from desrun.core.errors import InputError
 
 
 def main(argv: list[str]) -> None:
@@ -26,13 +26,13 @@ def main(argv: list[str]) -> None:
         raise InputError(f"{named[0]} is not a setting; name the model file with -o")
 
     with importing():
-        from desrun.cli.build import build_job
-        from desrun.cli.compose import Composer
         from desrun.cli.outputs import check_output
         from desrun.cli.progress import Bars, brief_warnings, say
-        from desrun.runner.fitting import limited_threads
-        from desrun.runner.model_file import is_model_file, save_model
-        from desrun.runner.training import default_path, train
+        from desrun.config.build import build_job
+        from desrun.config.compose import Composer
+        from desrun.core.parallel import limited_threads
+        from desrun.experiment.training import default_path, train
+        from desrun.model.file import is_model_file, save_model
 
     with Composer(user_folders(options.config_dir)) as composer:
         requests = composer.expand(options.overrides)

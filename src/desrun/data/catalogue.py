@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from desrun.core.errors import InputError, check_choice
 from desrun.data.cells import as_categories, as_numbers
 from desrun.data.dataset import Dataset, Layout, Split
 from desrun.data.download import DatasetUnavailable, fetch
@@ -21,7 +22,6 @@ from desrun.data.options import Options
 from desrun.data.partitions import join, stacked
 from desrun.data.source import Source
 from desrun.data.table import Text
-from desrun.errors import InputError, check_choice
 
 PACKAGED = Path(__file__).with_name("packaged")
 TARGET = "class"

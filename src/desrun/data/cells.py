@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from desrun.arrays import Array, Bools, Floats
+from desrun.core.arrays import Array, Bools, Floats
 from desrun.data.numbers import BLANKS, GAPS, NUMBER, NUMBER_GAPS, UNIT, among, matches, shared_unit
 from desrun.data.table import Column, Table, Text, quoted
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Array, Ints
+from desrun.core.arrays import Array, Ints
 
 
 class Split(NamedTuple):

@@ -4,7 +4,7 @@ import logging
 import os
 from pathlib import Path
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 
 class DatasetUnavailable(InputError):

@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from desrun.arrays import Array, Floats
+from desrun.core.arrays import Array, Floats
+from desrun.core.errors import InputError
 from desrun.data import limits
-from desrun.errors import InputError
 
 # Two rows of different categories differ in two indicators, and are then at distance 1.
 _INDICATOR = np.sqrt(0.5)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Floats
+from desrun.core.arrays import Floats
 from desrun.data.cells import as_numbers, filled_words, unit_of
 from desrun.data.numbers import NUMBER, matches
 from desrun.data.table import Table, Text

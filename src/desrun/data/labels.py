@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from desrun.arrays import Array, Ints
+from desrun.core.arrays import Array, Ints
+from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.cells import as_categories, as_text
 from desrun.data.kinds import holds_dates, names_prose
 from desrun.data.numbers import GAPS, NUMBER, matches
 from desrun.data.table import LABEL_NAMES, Table, folded, quoted
-from desrun.errors import InputError
 
 _INTEGER = r"0|-?[1-9][0-9]{0,17}"
 

@@ -1,6 +1,6 @@
 """Sizes past which input is refused, before memory is spent on it."""
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 UNPACKED_BYTES = 1_000_000_000
 COLUMNS = 100_000

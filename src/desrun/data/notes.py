@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Floats
+from desrun.core.arrays import Floats
 from desrun.data.dataset import is_categorical
 from desrun.data.kinds import mostly_distinct_integers, names_individuals
 from desrun.data.labels import class_counts, lookalikes

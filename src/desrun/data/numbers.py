@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from desrun.arrays import Bools, Floats
+from desrun.core.arrays import Bools, Floats
 
 # Missing in every column; in a column of categories too; and only among numbers.
 BLANKS = ("", "?", "<null>")

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from desrun.core.errors import InputError, check_choice, check_number, nearest
 from desrun.data.dataset import Layout
-from desrun.errors import InputError, check_choice, check_number, nearest
 
 FORMATS = ("csv", "arff", "keel", "libsvm", "xlsx", "parquet", "npz")
 # A bare comma or space cannot be typed in a command-line override, so marks also go by name.

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from desrun.arrays import Ints
+from desrun.core.arrays import Ints
+from desrun.core.errors import InputError
 from desrun.data.dataset import Split, is_categorical
 from desrun.data.source import Source, zipped_format
-from desrun.errors import InputError
 
 # KEEL's iris-10-1tra.dat is the training part of fold 1 of 10.
 _KEEL_PART = re.compile(r"(?P<stem>.+-(?P<folds>\d+)(?:x2|dobscv)?-)(?P<fold>\d+)tra(?P<end>\..+)")

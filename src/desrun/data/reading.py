@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.cells import as_categories, as_text, gap_words, unit_of
 from desrun.data.dataset import Dataset, Layout
@@ -28,7 +29,6 @@ from desrun.data.schema import Schema
 from desrun.data.source import Source
 from desrun.data.table import Table, Text, quoted
 from desrun.data.totals import first_total
-from desrun.errors import InputError
 
 _WHY_UNUSED = {
     "identifier": "looks like an identifier",

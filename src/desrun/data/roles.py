@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from desrun.core.errors import InputError
 from desrun.data.labels import find_label
 from desrun.data.options import several
 from desrun.data.table import Table
-from desrun.errors import InputError
 
 
 @dataclass(frozen=True)

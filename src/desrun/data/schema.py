@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from desrun.core.errors import InputError
 from desrun.data.cells import as_categories, as_numbers, unit_of
 from desrun.data.dataset import Dataset, Layout, is_categorical
 from desrun.data.formats import read_table
@@ -17,7 +18,6 @@ from desrun.data.numbers import GAPS
 from desrun.data.options import Options
 from desrun.data.source import Source
 from desrun.data.table import Table, Text, folded, listed, numbered_names
-from desrun.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Self
 
+from desrun.core.errors import InputError, check_choice
 from desrun.data import limits
-from desrun.errors import InputError, check_choice
 
 _NOT_DATA = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|index$)|(/|names(\.txt)?|\.md)$", re.I)
 _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError, OverflowError)

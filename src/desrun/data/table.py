@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from desrun.arrays import Array, Bools, Ints
+from desrun.core.arrays import Array, Bools, Ints
+from desrun.core.errors import InputError, nearest
 from desrun.data.numbers import NumberStyle
-from desrun.errors import InputError, nearest
 
 LABEL_NAMES = ("class", "label", "target")
 Declared = Literal["numeric", "nominal", "string", "date", "ignored"]

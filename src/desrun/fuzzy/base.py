@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from desrun.arrays import Array, Floats, Ints
-from desrun.errors import InputError
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.contract import Classifier, Findings
+from desrun.core.errors import InputError
 from desrun.fuzzy import describe
 from desrun.fuzzy.columns import Columns, as_table
 from desrun.fuzzy.decision import combined_scores, shares, winners
@@ -20,7 +20,7 @@ from desrun.fuzzy.explain import explain
 from desrun.fuzzy.rulebase import RuleBase
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class RuleClassifier(Classifier):
     """A subclass's `fit` calls `_read_training`, learns rule bases, and hands them to `_keep`."""
 
     reads_raw_columns: ClassVar[bool] = True
@@ -105,6 +105,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def explain(self, X: Any) -> pd.DataFrame:
         """For each row of X, the rules that fired and what each added to its class's score."""
         return explain(self, self._read(X))
+
+    def findings(self) -> Findings:
+        """The settings that `fit` chose, and the rules that it learned."""
+        return Findings(super().findings().chosen, self.n_rules_, self.rules_)
 
     @property
     def feature_names_in_(self) -> Array:

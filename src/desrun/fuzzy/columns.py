@@ -14,8 +14,8 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_object_dtype, is_str
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from desrun.arrays import Floats
-from desrun.errors import InputError, nearest
+from desrun.core.arrays import Floats
+from desrun.core.errors import InputError, nearest
 
 UNSEEN = -1
 # Differences between two values, which every slope needs, must not overflow.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from desrun.arrays import Floats, Ints
+from desrun.core.arrays import Floats, Ints
 from desrun.fuzzy.rulebase import RuleBase
 
 

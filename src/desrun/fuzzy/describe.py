@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from desrun.errors import check_choice
+from desrun.core.errors import check_choice
+from desrun.core.spreadsheet import write_csv
 from desrun.fuzzy.vocabulary import Corners, Literal
-from desrun.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from desrun.fuzzy.base import RuleClassifier

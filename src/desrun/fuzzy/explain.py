@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Array, Floats
+from desrun.core.arrays import Array, Floats
 from desrun.fuzzy.decision import member_say
 from desrun.fuzzy.describe import premise_texts
 from desrun.fuzzy.rulebase import RuleBase

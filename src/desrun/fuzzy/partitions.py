@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desrun.arrays import Floats
+from desrun.core.arrays import Floats
 from desrun.fuzzy.columns import Columns
 from desrun.fuzzy.vocabulary import Corners, Literal, Vocabulary
 

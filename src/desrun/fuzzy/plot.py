@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib import pyplot
 
-from desrun.arrays import Floats
-from desrun.errors import InputError
+from desrun.core.arrays import Floats
+from desrun.core.errors import InputError
 
 if TYPE_CHECKING:
     from desrun.fuzzy.base import RuleClassifier

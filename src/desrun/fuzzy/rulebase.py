@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from desrun.arrays import Array, Floats, Ints, kernel
+from desrun.core.arrays import Array, Floats, Ints, kernel
+from desrun.core.parallel import chunks, thread_map
 from desrun.fuzzy.vocabulary import Vocabulary
-from desrun.parallel import chunks, thread_map
 
 _CHUNK_CELLS = 1 << 18
 _BLOCK = 64

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desrun.arrays import Array, Bools, Floats, Ints, kernel
+from desrun.core.arrays import Array, Bools, Floats, Ints, kernel
 
 Corners = tuple[float, float, float, float]
 MISSING: Corners = (np.nan, np.nan, np.nan, np.nan)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from desrun.arrays import Array, Floats, Ints, kernel
+from desrun.core.arrays import Array, Floats, Ints, kernel
 from desrun.neighbors.simd import BLOCK, measure_block
 
 NO_ROW = np.iinfo(np.int32).max

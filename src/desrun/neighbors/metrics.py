@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desrun.arrays import Floats, Ints
+from desrun.core.arrays import Floats, Ints
 
 SQUARED, CANBERRA, DOT, ABSOLUTE_DOT = range(4)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desrun.arrays import Floats, Ints, kernel
+from desrun.core.arrays import Floats, Ints, kernel
 from desrun.neighbors.blocks import NO_ROW, aligned, offer, pack
 from desrun.neighbors.metrics import ABSOLUTE_DOT, CANBERRA, SQUARED
 from desrun.neighbors.simd import (

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desrun.arrays import Floats, Ints
+from desrun.core.arrays import Floats, Ints
+from desrun.core.parallel import chunks, thread_count, thread_map
 from desrun.neighbors.blocks import NO_ROW, measure_all, pack
 from desrun.neighbors.metrics import SQUARED, Metric
 from desrun.neighbors.scan import Scan
 from desrun.neighbors.simd import BLOCK, LANES
 from desrun.neighbors.tree import Tree
-from desrun.parallel import chunks, thread_count, thread_map
 
 EUCLIDEAN = Metric()
 _PAIRS_WORTH_A_THREAD = 2_000_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desrun.arrays import Array, Floats, Ints, kernel
+from desrun.core.arrays import Array, Floats, Ints, kernel
 from desrun.neighbors.blocks import NO_ROW, offer, pack
 from desrun.neighbors.metrics import SQUARED
 from desrun.neighbors.simd import BLOCK, lowest_bit, measure_block

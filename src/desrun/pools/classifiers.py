@@ -5,11 +5,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from desrun.arrays import Array, Floats, Ints
-from desrun.parallel import thread_map
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.parallel import thread_map
+from desrun.core.splitting import stratified_parts
 from desrun.pools.member import Member
 from desrun.pools.pool import HeldOut, Outputs, Pool, Training
-from desrun.splitting import stratified_parts
 
 _CROSSFIT_FOLDS = 5
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from desrun.arrays import Ints
-from desrun.errors import InputError, check_number
-from desrun.parallel import thread_map
+from desrun.core.arrays import Ints
+from desrun.core.errors import InputError, check_number
+from desrun.core.parallel import thread_map
 from desrun.pools.classifiers import ClassifierPool
 from desrun.pools.learners import HyperplanePair, NearestRow
 from desrun.pools.member import Member, seeded

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from desrun.arrays import Array, Bools, Floats
+from desrun.core.arrays import Array, Bools, Floats
 from desrun.neighbors import search
 from desrun.pools.member import Member, seeded
 from desrun.pools.pool import Training

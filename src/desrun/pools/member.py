@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from desrun.arrays import Array, Floats, Ints
+from desrun.core.arrays import Array, Floats, Ints
 from desrun.pools.pool import Outputs, Training, label_codes, one_hot
 from desrun.pools.trees import FlatTree, flattened
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from desrun.arrays import Floats, Ints
+from desrun.core.arrays import Floats, Ints
+from desrun.core.parallel import thread_map
 from desrun.neighbors import Exclusion, search
-from desrun.parallel import thread_map
 from desrun.pools.pool import HeldOut, Outputs, Pool, Training, one_hot
 
 # A default bag holds about half of the rows, so ten more neighbours miss it once in a thousand.

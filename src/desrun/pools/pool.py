@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from desrun.arrays import Array, Floats, Ints
-from desrun.errors import InputError
-from desrun.memo import shared
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.errors import InputError
+from desrun.core.memo import shared
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from desrun.arrays import Array, Floats
-from desrun.errors import InputError
+from desrun.core.arrays import Array, Floats
+from desrun.core.errors import InputError
 from desrun.pools.pool import Outputs, Pool, Training, label_codes, merged_classes, one_hot
 
 

@@ -8,10 +8,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from desrun.arrays import Array, Floats, Ints
-from desrun.errors import InputError
-from desrun.memo import shared
-from desrun.parallel import thread_map
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.errors import InputError
+from desrun.core.memo import shared
+from desrun.core.parallel import thread_map
 from desrun.pools.classifiers import ClassifierPool
 from desrun.pools.generators import PoolGenerator
 from desrun.pools.member import Member, seeded

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from desrun.arrays import Array, Floats, Ints, kernel
+from desrun.core.arrays import Array, Floats, Ints, kernel
 
 _ROWS_IN_STEP = 16
 

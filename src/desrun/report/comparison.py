@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from desrun.errors import InputError, check_choice
+from desrun.core.errors import InputError, check_choice
 from desrun.report import statistics
 from desrun.report.results import Results, count, some
 

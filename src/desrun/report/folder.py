@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 _INDEX = ".desrun-report"
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 from desrun.report.naming import Method, name_datasets, name_methods
 from desrun.report.statistics import FoldScores
 from desrun.store import Run

@@ -2,7 +2,7 @@
 
 import math
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 from desrun.report import statistics
 from desrun.report.comparison import Comparison
 from desrun.report.results import Result, Results, count

@@ -1,23 +1,31 @@
 """Dynamic ensemble selection: the estimator, and one module a family of selectors."""
 
 from desrun.selection.choice import ClassifierSelector, EnsembleSelector
-from desrun.selection.classic.diverse import DESKNN, DESClustering
-from desrun.selection.classic.knop import KNOP
-from desrun.selection.classic.local_accuracy import LCA, MCB, MLA, OLA, APosteriori, APriori, Rank
-from desrun.selection.classic.metades import METADES
-from desrun.selection.classic.modifiers import FIRE, BalancedNeighbourhood, HardnessShortcut
-from desrun.selection.classic.performance import DESMI, DESP
-from desrun.selection.classic.stacked import Stacked
-from desrun.selection.classic.static import SingleBest, StaticSelection
-from desrun.selection.descola import DESCOLA, DESLCA, LocalPrecision
 from desrun.selection.diversity import instance_hardness, pairwise_diversity
 from desrun.selection.ensemble import DynamicEnsemble
-from desrun.selection.fusion import Fusion
-from desrun.selection.knn import KNN
-from desrun.selection.knora import KNORA
-from desrun.selection.majority import Majority, NearestNeighbour
-from desrun.selection.potential import DESKL, RRC, Exponential, Logarithmic, MinimumDifference
-from desrun.selection.reviewed import DCSMC, DESCS, DESCV, DOCS, GAES, GDES, SOCS
+from desrun.selection.methods.descola import DESCOLA, DESLCA, LocalPrecision
+from desrun.selection.methods.diverse import DESKNN, DESClustering
+from desrun.selection.methods.fusion import Fusion
+from desrun.selection.methods.gmdh.selectors import GAES, GDES
+from desrun.selection.methods.knn import KNN
+from desrun.selection.methods.knop import KNOP
+from desrun.selection.methods.knora import KNORA
+from desrun.selection.methods.local_accuracy import LCA, MCB, MLA, OLA, APosteriori, APriori, Rank
+from desrun.selection.methods.majority import Majority, NearestNeighbour
+from desrun.selection.methods.metades import METADES
+from desrun.selection.methods.modifiers import FIRE, BalancedNeighbourhood, HardnessShortcut
+from desrun.selection.methods.performance import DESMI, DESP
+from desrun.selection.methods.potential import (
+    DESKL,
+    RRC,
+    Exponential,
+    Logarithmic,
+    MinimumDifference,
+)
+from desrun.selection.methods.potential.randomised import DCSMC, DESCS, DESCV
+from desrun.selection.methods.stacked import Stacked
+from desrun.selection.methods.static import SingleBest, StaticSelection
+from desrun.selection.methods.teams.overproduce import DOCS, SOCS
 from desrun.selection.selector import CompetenceSelector, Selector
 
 __all__ = [

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from desrun.arrays import Array, Bools, Ints
-from desrun.errors import check_choice, check_number
+from desrun.core.arrays import Array, Bools, Ints
+from desrun.core.errors import check_choice, check_number
 from desrun.selection.queries import Queries
 from desrun.selection.selector import CompetenceSelector, most_competent
 

@@ -5,8 +5,8 @@ import warnings
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from desrun.arrays import Floats, Ints
-from desrun.memo import shared
+from desrun.core.arrays import Floats, Ints
+from desrun.core.memo import shared
 from desrun.neighbors import search
 from desrun.selection.selection_set import SelectionSet
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_X_y
 
-from desrun.arrays import Bools, Floats
-from desrun.errors import InputError, check_choice, check_number
+from desrun.core.arrays import Bools, Floats
+from desrun.core.errors import InputError, check_choice, check_number
 from desrun.neighbors import METRICS, Exclusion, Metric, search
 
 # Of the numbers of rows on which both of a pair are right (a), only the first (b), only the

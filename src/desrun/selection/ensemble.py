@@ -6,16 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from desrun.arrays import Array, Floats, Ints
-from desrun.errors import InputError, check_choice, check_number
-from desrun.evaluation import Evaluation
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.contract import Classifier, Evaluation
+from desrun.core.errors import InputError, check_choice, check_number
+from desrun.core.parallel import chunks
 from desrun.neighbors import METRICS, Metric
-from desrun.parallel import chunks
 from desrun.pools import (
     HeldOut,
     Outputs,
@@ -28,12 +28,12 @@ from desrun.pools import (
     is_ready,
     train_pool,
 )
-from desrun.selection.descola import DESCOLA
 from desrun.selection.diversity import pool_diversity
 from desrun.selection.explanation import explanation
 from desrun.selection.grid import Grid
 from desrun.selection.halves import group_codes, halve
-from desrun.selection.majority import Majority
+from desrun.selection.methods.descola import DESCOLA
+from desrun.selection.methods.majority import Majority
 from desrun.selection.queries import Queries
 from desrun.selection.scoring import count_correct, locate, map_decisions, probabilities
 from desrun.selection.selection_set import SelectionSet
@@ -42,7 +42,7 @@ from desrun.selection.selector import Decision, Selector, check_selector
 _BATCH_CELLS = 16_000_000  # Enough rows to repay each member's set-up, in bounded memory.
 
 
-class DynamicEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class DynamicEnsemble(Classifier):
     """For each query, `selector` decides which members of `pool` to trust. It does not scale X.
 
     selector

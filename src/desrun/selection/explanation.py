@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Array, Ints
+from desrun.core.arrays import Array, Ints
 from desrun.selection.queries import Queries
 from desrun.selection.scoring import probabilities
 from desrun.selection.selector import Decision

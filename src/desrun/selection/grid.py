@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Ints
-from desrun.errors import InputError, check_number
+from desrun.core.arrays import Ints
+from desrun.core.errors import InputError, check_number
 
 AXES = ("k", "v", "threshold")
 _SEARCHED = {"k": range(1, 31), "v": range(1, 31), "threshold": range(10, 101, 10)}

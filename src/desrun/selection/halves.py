@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from desrun.arrays import Ints
-from desrun.errors import InputError
+from desrun.core.arrays import Ints
+from desrun.core.errors import InputError
+from desrun.core.splitting import stratified_parts
 from desrun.pools import Training
-from desrun.splitting import stratified_parts
 
 
 def group_codes(groups: Any, n_rows: int) -> Ints | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from desrun.arrays import Array, Bools, Floats, Ints, kernel
+from desrun.core.arrays import Array, Bools, Floats, Ints, kernel
 from desrun.pools import HeldOut
 from desrun.selection.selection_set import SelectionSet
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from desrun.arrays import Bools, Floats, Ints, kernel
+from desrun.core.arrays import Bools, Floats, Ints, kernel
+from desrun.core.parallel import chunks, thread_map
 from desrun.neighbors import Neighbours
-from desrun.parallel import chunks, thread_map
 from desrun.pools import HeldOut, Outputs
 from desrun.selection.grid import Grid
 from desrun.selection.queries import Queries

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from desrun.arrays import Bools, Floats, Ints
-from desrun.memo import shared
+from desrun.core.arrays import Bools, Floats, Ints
+from desrun.core.memo import shared
 from desrun.neighbors import Exclusion, Metric, Neighbours, farthest, search
 
 _LIMITED_SHARE = 100

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from desrun.arrays import Array, Floats, Ints
-from desrun.errors import InputError, check_choice
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.errors import InputError, check_choice
 from desrun.neighbors import Neighbours
 from desrun.pools import Outputs, PoolGenerator
 from desrun.selection.grid import AXES, Grid, check_setting

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from desrun.errors import InputError
-from desrun.spreadsheet import read_text
+from desrun.core.errors import InputError
+from desrun.core.spreadsheet import read_text
 from desrun.store import layout
 
 

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from desrun.arrays import Array
-from desrun.files import replacing
-from desrun.spreadsheet import as_text
+from desrun.core.arrays import Array
+from desrun.core.files import replacing
+from desrun.core.spreadsheet import as_text
 from desrun.store import layout
 from desrun.store.reading import Run, read_cells, stored_run
 

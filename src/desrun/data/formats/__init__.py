@@ -5,12 +5,12 @@ import io
 import zipfile
 from dataclasses import replace
 
+from desrun.core.errors import InputError
 from desrun.data.formats import attributes, binary, delimited, libsvm
 from desrun.data.formats.text import as_lines, decode
 from desrun.data.options import Options
 from desrun.data.source import Source, zipped_format
 from desrun.data.table import Table
-from desrun.errors import InputError
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.cells import plain_integers
 from desrun.data.formats.rows import Rows
 from desrun.data.numbers import BLANKS, NumberStyle, among
 from desrun.data.table import Column, Declared, Table, Text, distinct_names, quoted
-from desrun.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _ITEM = re.compile(rf"\s*+({_QUOTED}|[^,]*+)\s*+(?:,|$)")

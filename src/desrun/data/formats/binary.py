@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from desrun.arrays import Array
+from desrun.core.arrays import Array
+from desrun.core.errors import InputError, check_choice
 from desrun.data import limits
 from desrun.data.cells import as_text
 from desrun.data.formats import delimited
 from desrun.data.numbers import NumberStyle
 from desrun.data.options import Options
 from desrun.data.table import Column, Declared, Table, column_of, distinct_names, numbered_names
-from desrun.errors import InputError, check_choice
 
 _FEATURE_KEYS = ("x", "data", "features", "arr_0")
 _LABEL_KEYS = ("y", "target", "label", "labels", "class", "arr_1")

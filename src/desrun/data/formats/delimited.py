@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+from desrun.core.errors import InputError
 from desrun.data.formats.heading import ADVICE, Heading, find_heading
 from desrun.data.formats.rows import Record, Rows
 from desrun.data.formats.text import occurs
 from desrun.data.numbers import NUMBER, NUMBER_GAPS, UNIT, NumberStyle, among
 from desrun.data.options import Options
 from desrun.data.table import Column, Table, Text, distinct_names, numbered_names, quoted
-from desrun.errors import InputError
 
 _HEAD_ROWS = 120
 _HEAD_CELLS = 20_000

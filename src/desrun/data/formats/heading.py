@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.formats.rows import Record, Rows
 from desrun.data.numbers import NUMBER, NUMBER_GAPS
 from desrun.data.options import Options
 from desrun.data.table import LABEL_NAMES
-from desrun.errors import InputError
 
 ADVICE = ", or set dataset.delimiter or dataset.skip_rows"
 _COMMENT_MARKS = ("#", "%", "|", ";;", "//")

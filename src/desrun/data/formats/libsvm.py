@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
+from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.table import Table, quoted
-from desrun.errors import InputError
 
 _LINE = re.compile(rb"(?:[-+.,0-9eE]++\s++)?(?:qid:\S++\s++)?[0-9]++:[-+.0-9eE]++(?:\s|$)")
 _UNLABELLED = re.compile(rb"(?m)^(?=[ \t]*[0-9]+:)")

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from desrun.core.errors import InputError
+from desrun.core.parallel import thread_map
 from desrun.data import limits
 from desrun.data.formats.text import occurs
 from desrun.data.numbers import NUMBER_GAPS
 from desrun.data.table import Column, Text, column_of
-from desrun.errors import InputError
-from desrun.parallel import thread_map
 
 _NULLS = [word for word in NUMBER_GAPS if word != "None"]  # That may be a class among 1, 2, 3.
 _WORDS = pa.dictionary(pa.int32(), pa.string())

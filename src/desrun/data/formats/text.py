@@ -5,7 +5,7 @@ import codecs
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from desrun.errors import InputError
+from desrun.core.errors import InputError
 
 
 def decode(raw: bytes, origin: str, encoding: str | None) -> tuple[bytes, str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from desrun.errors import InputError, check_choice
+from desrun.core.errors import InputError, check_choice
 from desrun.report.statistics.outcome import ALPHA, NO_DIFFERENCE, Outcome, denoised, holm_adjusted
 
 PROCEDURES = ("nemenyi", "dunn_sidak", "bonferroni", "bonferroni_dunn")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from desrun.arrays import Floats
-from desrun.errors import InputError, check_number
+from desrun.core.arrays import Floats
+from desrun.core.errors import InputError, check_number
 from desrun.report.statistics.outcome import NO_DIFFERENCE, Outcome, denoised
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from desrun.arrays import Floats
+from desrun.core.arrays import Floats
 
 ALPHA = 0.05
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import pandas as pd
 from wcwidth import wcswidth
 
+from desrun.core.spreadsheet import write_csv
 from desrun.report.table.model import Cell, Number, Table, is_best, printable, text_of
-from desrun.spreadsheet import write_csv
 
 _GAP = 2
 # Underscores inside a word are plain text already. GitHub links "://", "www." and "@".

@@ -1,0 +1,1 @@
+"""Hydra: composing settings, checking them, and building jobs from them."""

@@ -1,0 +1,60 @@
+"""Threads for work that releases the GIL."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController, threadpool_limits
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_usable_cores = cache(joblib.cpu_count)
+_thread_pools = cache(ThreadpoolController)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: None is one thread, -1 every core, -2 all but one."""
+    if n_jobs is not None and n_jobs < 0:
+        return max(1, int(_usable_cores()) + 1 + n_jobs)
+    return n_jobs or 1
+
+
+def thread_map(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], n_jobs: int | None
+) -> list[_Result]:
+    """Results in the order of `items`. joblib's threads poll every 10 ms, too slow for this."""
+    items = list(items)
+    threads = min(thread_count(n_jobs), len(items))
+    if threads <= 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For products whose rounding must not depend on the number of cores."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@contextmanager
+def limited_threads(n_jobs: int) -> Iterator[None]:
+    """Estimators run their own threads, so BLAS gets one; its results then never vary either."""
+    import pyarrow  # Not at the top: the estimators do not need it.
+
+    threads, before = thread_count(n_jobs), pyarrow.cpu_count()
+    pyarrow.set_cpu_count(threads)
+    try:
+        with threadpool_limits({"blas": 1, "openmp": threads}):
+            yield
+    finally:
+        pyarrow.set_cpu_count(before)
+
+
+def chunks(n_rows: int, size: int) -> list[slice]:
+    size = max(1, size)
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]

@@ -1,0 +1,110 @@
+"""Splitting rows into folds. The folds depend on the data, the protocol and the seed alone."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from desrun.core.arrays import Ints
+from desrun.core.errors import InputError, check_number
+from desrun.core.memo import digest
+from desrun.core.splitting import stratified_parts
+from desrun.data import Dataset, Split
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Cross-validation (`folds`), a holdout (`test_fraction`), or the data's `predefined` split."""
+
+    folds: int | None = None
+    test_fraction: float | None = None
+    predefined: bool = False
+    repeats: int = 1
+
+    def __post_init__(self) -> None:
+        if (self.folds is not None) + (self.test_fraction is not None) + self.predefined != 1:
+            raise InputError(
+                "a protocol has one of folds (protocol=10fold), test_fraction (protocol=holdout) "
+                "and predefined; choose the protocol that has the setting"
+            )
+        check_number("protocol.folds", self.folds, 2, whole=True, also=(None,))
+        check_number("protocol.test_fraction", self.test_fraction, 0.01, 0.99, also=(None,))
+        check_number("protocol.repeats", self.repeats, 1, 1 if self.predefined else 1000)
+
+    @property
+    def name(self) -> str:
+        """Follows the settings, so that five folds are never filed under `10fold`."""
+        if self.predefined:
+            return "predefined"
+        if self.folds is not None:
+            return f"{self.folds}fold" if self.repeats == 1 else f"{self.repeats}x{self.folds}"
+        return "holdout" if self.repeats == 1 else f"{self.repeats}xholdout"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        settings = {
+            "protocol": self.name,
+            "protocol.folds": self.folds,
+            "protocol.test_fraction": self.test_fraction,
+            "protocol.repeats": None if self.predefined else self.repeats,
+        }
+        return {key: value for key, value in settings.items() if value is not None}
+
+
+def make_folds(dataset: Dataset, protocol: Protocol, seed: int) -> tuple[Split, ...]:
+    """Stratified folds, repeat by repeat. A group's rows stay on one side of every split."""
+    if protocol.predefined:
+        return _predefined(dataset)
+    groups = None if dataset.groups is None else pd.factorize(dataset.groups)[0]
+    units, unit = (len(dataset.y), "rows") if groups is None else (int(groups.max()) + 1, "groups")
+    n_parts = protocol.folds or 2
+    if units < n_parts:
+        raise InputError(
+            f"protocol={protocol.name} needs at least {n_parts} {unit}, and {dataset.name} "
+            f"has {units}" + f"; try protocol.folds={units}" * (units > 1)
+        )
+    tests: list[Ints] = list(np.arange(n_parts)[:, None])
+    if protocol.test_fraction is not None:
+        n_parts, tests = _holdout_parts(protocol.test_fraction, units, groups is not None)
+
+    labels = pd.factorize(dataset.y)[0]  # By first appearance: renaming classes changes nothing.
+    random = np.random.default_rng(seed)
+    splits = []
+    for _ in range(protocol.repeats):
+        parts = stratified_parts(labels, n_parts, random, groups)
+        for tested in (np.isin(parts, test) for test in tests):
+            splits.append(Split(np.flatnonzero(~tested), np.flatnonzero(tested)))
+    return tuple(splits)
+
+
+def folds_checksum(folds: tuple[Split, ...]) -> str:
+    parts = (None if rows is None else np.asarray(rows, "<i8") for fold in folds for rows in fold)
+    return digest(*parts).hex()
+
+
+def _predefined(dataset: Dataset) -> tuple[Split, ...]:
+    if not dataset.splits:
+        raise InputError(
+            f"protocol=predefined needs data that comes split, and {dataset.name} does not; "
+            "use protocol=10fold, or give your own file a dataset.test_path"
+        )
+    if dataset.groups is not None:
+        for split in dataset.splits:
+            both = np.intersect1d(dataset.groups[split.train], dataset.groups[split.test])
+            if len(both):
+                raise InputError(
+                    f"{len(both)} groups of dataset.groups have rows in both the training and the "
+                    "test file; use protocol=10fold, which keeps each group on one side"
+                )
+    return dataset.splits
+
+
+def _holdout_parts(fraction: float, units: int, grouped: bool) -> tuple[int, list[Ints]]:
+    """Into how many parts to deal the data, and the evenly spaced ones that form the test set."""
+    n_parts = units  # Rows are dealt class after class, so evenly spaced rows are stratified.
+    if grouped:
+        n_parts = max(Fraction(fraction).limit_denominator(min(units, 100)).denominator, 2)
+    n_test = min(max(round(fraction * n_parts), 1), n_parts - 1)
+    return n_parts, [(2 * np.arange(n_test) + 1) * n_parts // (2 * n_test)]

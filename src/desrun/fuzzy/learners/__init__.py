@@ -1,0 +1,1 @@
+"""The ways of learning rules, one module or folder for each."""

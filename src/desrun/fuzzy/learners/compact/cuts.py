@@ -1,0 +1,35 @@
+"""Placing a sharp threshold exactly, where the search could only try the edges of bins."""
+
+import numpy as np
+
+from desrun.core.arrays import Floats
+from desrun.fuzzy.learners.compact.conditions import Conditions
+from desrun.fuzzy.learners.compact.terms import Premise, cut_literal, is_cut
+
+
+def sharpen_cuts(
+    conditions: Conditions, premise: Premise, k: int, weight: float, p: Floats
+) -> Premise:
+    """The premise with each cut where the loss is least, given class k's probabilities `p`."""
+    if not any(map(is_cut, premise)):
+        return premise
+    sample = conditions.sample
+    p = np.clip(p.astype(np.float64), 1e-12, 1 - 1e-7)
+    log_odds = np.log(p / (1 - p)) - weight * conditions.firing(premise)  # Without the rule.
+    for position, literal in enumerate(premise):
+        if not is_cut(literal):
+            continue
+        rest = conditions.firing(premise[:position] + premise[position + 1 :])
+        cells = sample.values[literal.column]
+        rows = np.flatnonzero((rest > 0) & ~np.isnan(cells))
+        rows = rows[np.argsort(cells[rows])]
+        cells, lift, before = cells[rows], weight * rest[rows], log_odds[rows]
+        cost = np.logaddexp(0, before + lift) - np.logaddexp(0, before)
+        cost -= lift * (sample.labels[rows] == k)
+        cost_below = np.cumsum(cost * sample.weights[rows])
+        if len(gaps := np.flatnonzero(cells[:-1] < cells[1:])):
+            upwards = literal.corners[3] == np.inf
+            best = gaps[(cost_below[gaps] * (-1 if upwards else 1)).argmin()]
+            moved = cut_literal(literal.column, cells[best], cells[best + 1], upwards)
+            premise = (*premise[:position], moved, *premise[position + 1 :])
+    return premise

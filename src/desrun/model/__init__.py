@@ -1,0 +1,1 @@
+"""A fitted method with its preprocessing, and the file that holds it."""

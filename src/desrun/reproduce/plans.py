@@ -1,0 +1,112 @@
+"""From the experiment files of the theses' tables to the jobs that they need."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from desrun.config.choices import GROUPS, choices, description
+from desrun.config.compose import Composer
+from desrun.config.overrides import alternatives, key_of
+from desrun.core.errors import InputError, check_choice
+from desrun.data.catalogue import catalogue
+from desrun.reproduce.views.sheet import Point, dataset_to_run
+
+Axes = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class TablePlan:
+    """`sweeps` are the experiment's own and its `also`, narrowed by the command line."""
+
+    name: str
+    title: str
+    spec: dict[str, Any]
+    sweeps: list[Axes]
+
+    @property
+    def datasets(self) -> list[str]:
+        return self.sweeps[0]["dataset"]
+
+    @property
+    def only_describes(self) -> bool:
+        return "method" not in self.sweeps[0]
+
+    def points(self, absent: frozenset[str]) -> Iterator[Point]:
+        """One a job. A stand-in replaces an absent dataset, and a large one gets one seed."""
+        for axes in [] if self.only_describes else self.sweeps:
+            for wanted in axes["dataset"]:
+                if dataset := dataset_to_run(wanted, self.spec, absent):
+                    limit = self.spec.get("repeat_up_to")
+                    large = limit is not None and sum(catalogue()[dataset].rows) > limit
+                    own = axes | {
+                        "dataset": [dataset],
+                        "seed": axes["seed"][: 1 if large else None],
+                    }
+                    for values in itertools.product(*own.values()):
+                        yield dict(zip(own, values, strict=True))
+
+
+def plan_tables(
+    names: Sequence[str], overrides: Sequence[str], composer: Composer, folders: Sequence[Path]
+) -> tuple[list[TablePlan], list[str]]:
+    """The tables that `overrides` leave something of, and the overrides that narrow no axis."""
+    own = [f"++{each.lstrip('+')}" for each in overrides if key_of(each).startswith("experiment.")]
+    plans = [_read(name, own, composer, folders) for name in names]
+    keys = {key for plan in plans for key in plan.sweeps[0]}
+    chosen = _axes([each for each in overrides if key_of(each) in keys], folders)
+    for key in chosen.keys() - {"seed"}:
+        known = [value for plan in plans for axes in plan.sweeps for value in axes.get(key, [])]
+        for value in chosen[key]:
+            if value not in known:
+                whole = names[0] if len(names) == 1 else "these tables"
+                options = ", ".join(dict.fromkeys(known))
+                raise InputError(f"{key}={value} is not part of {whole}; choose from {options}")
+    narrowed = [narrow for plan in plans if (narrow := _narrowed(plan, chosen)).sweeps]
+    if not narrowed:
+        raise InputError(f"no job of these tables has {' '.join(overrides)}")
+    return narrowed, [each for each in overrides if key_of(each) not in keys]
+
+
+def as_overrides(point: Point) -> list[str]:
+    return [f"{'' if key in GROUPS else '++'}{key}={value}" for key, value in point.items()]
+
+
+def _read(
+    name: str, overrides: Sequence[str], composer: Composer, folders: Sequence[Path]
+) -> TablePlan:
+    config = composer.hydra_config([f"experiment={name}", *overrides])
+    spec: Any = OmegaConf.to_container(config.experiment)
+    params = dict(config.hydra.sweeper.params)
+    sweeps = [params, *(params | more for more in spec.get("also", []))]
+    axes = [_axes([f"{key}={value}" for key, value in each.items()], folders) for each in sweeps]
+    for dataset in axes[0]["dataset"]:
+        check_choice("dataset", dataset, catalogue())
+    return TablePlan(name, description(choices("experiment", folders)[name]), spec, axes)
+
+
+def _axes(arguments: Sequence[str], folders: Sequence[Path]) -> Axes:
+    axes = {
+        key_of(argument): [each.partition("=")[2] for each in alternatives(argument, True, folders)]
+        for argument in arguments
+    }
+    for seed in axes.get("seed", []):
+        if not re.fullmatch("[0-9]+", seed):
+            raise InputError(f"seed={seed} must be a whole number of at least 0")
+    return {key: list(dict.fromkeys(values)) for key, values in axes.items()}
+
+
+def _narrowed(plan: TablePlan, chosen: Mapping[str, list[str]]) -> TablePlan:
+    """Seeds that the user gives replace the table's, on datasets of any size."""
+    seeds = {"seed": chosen["seed"]} if "seed" in chosen else {}
+    sweeps = [
+        {key: [v for v in values if v in chosen.get(key, values)] for key, values in axes.items()}
+        | seeds
+        for axes in plan.sweeps
+    ]
+    spec = plan.spec | {"repeat_up_to": None} if seeds else plan.spec
+    return TablePlan(plan.name, plan.title, spec, [axes for axes in sweeps if all(axes.values())])

@@ -1,0 +1,78 @@
+"""Samudio Legarda's figures: what RandomFIS costs, and how it compares with AutoFIS."""
+
+import pandas as pd
+
+from desrun.report.draw import COLOURS, Series, chart
+from desrun.report.results import count
+from desrun.report.table import Cell, Number, Table
+from desrun.reproduce.views.charts import line_chart
+from desrun.reproduce.views.page import Part, Picture
+from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
+
+_NOT_PUBLISHED = "The thesis gives these only as a picture, so no published figure stands here."
+_MEASURES = {
+    "accuracy (%)": ("accuracy", 100, ".2f"),
+    "rules": ("n_rules", 1, ".1f"),
+    "seconds a fit": ("fit_seconds", 1, ".3f"),
+}
+
+
+def times(sheet: Sheet) -> list[Part]:
+    gammas = sheet.axes["method.gamma"]
+    cells = {
+        dataset: [_cell(sheet, dataset, "seconds a fit", {"method.gamma": g}) for g in gammas]
+        for dataset in sheet.present
+    }
+    rows = [[name, *cells.get(name, [ABSENT] * len(gammas))] for name in sheet.datasets]
+    title = f"Seconds a fit, with s = {sheet.axes['method.s'][0]}"
+    table = Table(title, ["dataset", *(f"γ={g}" for g in gammas)], rows, notes=_notes(sheet))
+    if not sheet.results:
+        return [table]
+    values = {dataset: [cell.value for cell in row] for dataset, row in cells.items()}
+    curves = pd.DataFrame(values, index=list(map(float, gammas)))
+    return [Picture("ours", line_chart(curves, title, "gamma", "seconds")), table]
+
+
+def against_autofis(sheet: Sheet) -> list[Part]:
+    methods = sheet.axes["method"]
+    header = [(measure, method) for measure in _MEASURES for method in methods]
+    cells = {
+        dataset: [_cell(sheet, dataset, measure, {"method": method}) for measure, method in header]
+        for dataset in sheet.present
+    }
+    rows = [[name, *cells.get(name, [ABSENT] * len(header))] for name in sheet.datasets]
+    footer: list[list[Cell]] = [[f"mean of {len(cells)}", *mean_row(list(cells.values()))]]
+    title = "Both at the thesis's settings"
+    table = Table(title, ["dataset", *header], rows, footer * (len(cells) > 1), _notes(sheet))
+    both = {name: row[:2] for name, row in cells.items() if len(methods) == 2}
+    dots = [
+        Series(name, [auto.value], [random.value], COLOURS[0])
+        for name, (random, auto) in both.items()
+        if pd.notna(random.value + auto.value)
+    ]
+    if not dots:
+        return [table]
+    ends = [pick(value for dot in dots for value in (*dot.x, *dot.y)) for pick in (min, max)]
+    drawn = chart(
+        [*dots, Series("equal accuracy", ends, ends)],
+        "Accuracy (%): above the line, RandomFIS is better",
+        "AutoFIS",
+        "RandomFIS",
+        size=(460, 380),
+        name_dots=True,
+    )
+    return [Picture("ours", drawn), table]
+
+
+def _cell(sheet: Sheet, dataset: str, measure: str, point: dict[str, str]) -> Number:
+    column, factor, spec = _MEASURES[measure]
+    return over_seeds((factor * run.mean(column) for run in sheet.seeds(dataset, **point)), spec)
+
+
+def _notes(sheet: Sheet) -> list[str]:
+    machines = {
+        f"{result.run.provenance['cpu']}, {count(result.run.provenance['threads'], 'thread')}"
+        for _, result in sheet.results
+    }
+    timing = [f"Wall time, beside other jobs, on {'; '.join(sorted(machines))}."] * bool(machines)
+    return [*timing, _NOT_PUBLISHED]

@@ -1,0 +1,107 @@
+"""Vriesmann's tables of accuracy, by dataset and method."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from desrun.report.results import BEST_ON_TEST, Result
+from desrun.report.table import Cell, Number, Table
+from desrun.reproduce.published import printed
+from desrun.reproduce.views.page import Part
+from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
+
+OURS = ("best on test", "tuned")
+_KINDS = (
+    "published and best on test: the highest test accuracy of any k, v and Y, which is optimistic. "
+    "tuned: k, v and Y chosen in each fold without its test rows."
+)
+
+
+def variants(sheet: Sheet) -> dict[str, dict[str, str]]:
+    """Each column's method and metric, by its name in the published files."""
+    return {
+        variant_name(method, metric): {"method": method, "metric": metric}
+        for metric in sheet.axes["metric"]
+        for method in sheet.axes["method"]
+    }
+
+
+def variant_name(method: str, metric: str) -> str:
+    return f"{method}@{metric}".removesuffix("@euclidean")
+
+
+def published_scores(sheet: Sheet, column: str = "accuracy") -> pd.DataFrame:
+    """Datasets by variants. Where the thesis repeats a cell, the table's own source is used."""
+    rows = printed("vriesmann2012_accuracy", pool=sheet.axes["pool"][0])
+    rows = rows.sort_values("table", key=lambda table: table != sheet.source, kind="stable")
+    names = list(map(variant_name, rows["method"], rows["metric"]))
+    cells = rows.assign(name=names).groupby(["dataset", "name"])[column].first()
+    return cells.unstack().loc[list(sheet.datasets), list(variants(sheet))]
+
+
+def our_cells(sheet: Sheet, dataset: str, kind: str) -> list[Number]:
+    return [
+        over_seeds(percent(result, kind) for result in sheet.seeds(dataset, **point))
+        for point in variants(sheet).values()
+    ]
+
+
+def our_scores(sheet: Sheet, datasets: Sequence[str], kind: str) -> pd.DataFrame:
+    rows = [[cell.value for cell in our_cells(sheet, dataset, kind)] for dataset in datasets]
+    return pd.DataFrame(rows, list(datasets), list(variants(sheet)), dtype=float)
+
+
+def percent(result: Result, kind: str) -> float:
+    searched = kind == BEST_ON_TEST and result.grid is not None
+    return 100 * result.mean(BEST_ON_TEST if searched else "accuracy")
+
+
+def accuracy(sheet: Sheet) -> list[Part]:
+    names, published = list(variants(sheet)), published_scores(sheet)
+    rows: list[list[Cell]] = []
+    comparable: dict[str, list[list[Number]]] = {kind: [] for kind in ("published", *OURS)}
+    for dataset in sheet.datasets:
+        cells = {"published": [Number(value) for value in published.loc[dataset]]}
+        rows.append([dataset, "published", *cells["published"]])
+        if dataset in sheet.absent:
+            rows.append([dataset, "ours", *[ABSENT] * len(names)])
+        if sheet.used(dataset):
+            cells |= {kind: our_cells(sheet, dataset, kind) for kind in OURS}
+            rows += [[sheet.label(dataset), kind, *cells[kind]] for kind in OURS]
+        if dataset not in sheet.absent:
+            for kind, row in cells.items():
+                comparable[kind].append(row)
+    n = len(sheet.present)
+    footer: list[list[Cell]] = [
+        [f"mean of {n}", kind, *mean_row(of)] for kind, of in comparable.items() if n > 1
+    ]
+    notes = [_KINDS] + [f"The means are over {', '.join(sheet.present)}."] * bool(footer)
+    notes += ["The oracle knows the labels: it is a bound, not a method."] * ("oracle" in names)
+    table = Table("Accuracy (%)", ["dataset", "figure", *names], rows, footer, notes, labels=2)
+    return [table, *_best_settings(sheet)]
+
+
+def _best_settings(sheet: Sheet) -> list[Part]:
+    published = published_scores(sheet, "best_params")
+    points = {name: point for name, point in variants(sheet).items() if published[name].any()}
+    rows: list[list[Cell]] = []
+    for dataset in sheet.datasets:
+        rows.append([dataset, "published", *published.loc[dataset, list(points)]])
+        if sheet.used(dataset):
+            ours = [_best_setting(sheet.seeds(dataset, **point)) for point in points.values()]
+            rows.append([sheet.label(dataset), "ours", *ours])
+    note = "Ours is the first seed's, and the lowest of any that tie."
+    header = ["dataset", "figure", *points]
+    return [Table("The best setting on the test rows", header, rows, (), [note], 2)] * bool(points)
+
+
+def _best_setting(seeds: Sequence[Result]) -> str | None:
+    if not seeds or (grid := seeds[0].grid) is None:
+        return None
+    best = grid.index.to_frame().iloc[int(grid.round(10).argmax())]
+    return ";".join(
+        f"{name.replace('threshold', 'y')}={value:g}"
+        for name, value in best.items()
+        if not math.isnan(value)
+    )

@@ -1,6 +1,0 @@
-"""A trained model with its preprocessing, and the file that holds it."""
-
-from desrun.runner.model_file.archive import is_model_file, load_model, save_model
-from desrun.runner.model_file.model import Model
-
-__all__ = ["Model", "is_model_file", "load_model", "save_model"]

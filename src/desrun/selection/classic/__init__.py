@@ -1,1 +1,0 @@
-"""The field's standard selectors, one module a family."""

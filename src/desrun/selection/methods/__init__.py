@@ -1,0 +1,1 @@
+"""The selectors, one module or folder for each idea."""

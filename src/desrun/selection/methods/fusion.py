@@ -1,0 +1,105 @@
+"""Fusing a selector's vote with that of the k-NN inside it (Vriesmann 2012)."""
+
+from typing import Any
+
+import numpy as np
+
+from desrun.core.arrays import Floats, kernel
+from desrun.core.errors import check_choice
+from desrun.selection.grid import Grid
+from desrun.selection.queries import Queries
+from desrun.selection.selector import Decision, Modifier, Reach, Selector
+
+# As multiples of (pool's vote, k-NN's vote): the vote that is asked first, and the one after it.
+_SCHEMES = {
+    "knora_cu": ((0, 1), (1, 0)),
+    "knn_knora_cf": ((0, 1), (1, 1)),
+    "knn_cu": ((1, 0), (0, 1)),
+    "knora_knn_cf": ((1, 0), (1, 1)),
+    "knn_knora_uf": ((1, 1), (1, 1)),
+}
+
+
+class Fusion(Modifier):
+    """P is the inner selector's vote, and K has a vote for the class of each of the k neighbours.
+
+    A vote is sure when its winner holds at least `threshold` per cent of it.
+
+    scheme
+        "knora_cu": K if sure, else P. "knn_knora_cf": K if sure, else K + P.
+        "knn_cu": P if sure, else K. "knora_knn_cf": P if sure, else K + P.
+        "knn_knora_uf": always K + P, so it has no threshold.
+    k
+        By default the inner selector's.
+    """
+
+    def __init__(
+        self,
+        selector: Selector,
+        scheme: str = "knn_knora_cf",
+        threshold: float | str = "auto",
+        k: int | str | None = None,
+    ) -> None:
+        self.selector = selector
+        self.scheme = scheme
+        self.threshold = threshold
+        self.k = k
+
+    @property
+    def reach(self) -> Reach:
+        return "any" if self.selector.reach == "any" else "neighbours"
+
+    def settings(self) -> dict[str, Any]:
+        settings = super().settings()
+        if self.scheme == "knn_knora_uf" and "threshold" not in self.selector.settings():
+            del settings["threshold"]
+        return settings
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_choice("scheme", self.scheme, _SCHEMES)
+
+    def decide(self, queries: Queries, grid: Grid) -> Decision:
+        inner = self.selector.decide(queries, grid)
+        n_queries, _, n_v, _, n_slots = inner.scores.shape
+        scores = np.empty((n_queries, len(grid.k), n_v, len(grid.threshold), n_slots))
+        _fuse(
+            np.require(inner.scores, np.float64, ["C", "W"]),
+            inner.weights.sum(axis=2, dtype=np.float64),
+            queries.neighbour_votes(grid.k),
+            np.array(_SCHEMES[self.scheme], np.float64),
+            grid.threshold.astype(np.float64),
+            scores,
+        )
+        return Decision(scores, inner.weights, inner.reasons)
+
+
+@kernel()
+def _fuse(
+    pool: Floats, cast: Floats, knn: Floats, scheme: Floats, thresholds: Floats, out: Floats
+) -> None:
+    n_slots = out.shape[4]
+    votes = np.empty((2, n_slots))
+    for query in range(len(out)):
+        for k in range(out.shape[1]):
+            for v in range(out.shape[2]):
+                own = pool[query, min(k, pool.shape[1] - 1), v]
+                top = total = 0.0
+                for y in range(len(thresholds)):
+                    if y < len(own):
+                        # Scores that are not counts, like DESCOLA's, share out the votes cast.
+                        size = 0.0
+                        for slot in range(n_slots):
+                            size += own[y, slot]
+                        n_votes = cast[query, min(k, cast.shape[1] - 1)]
+                        worth = n_votes / size if n_votes and size else 1.0
+                        top = total = 0.0
+                        for slot in range(n_slots):
+                            p, n = own[y, slot] * worth, knn[query, k, slot]
+                            votes[0, slot] = scheme[0, 0] * p + scheme[0, 1] * n
+                            votes[1, slot] = scheme[1, 0] * p + scheme[1, 1] * n
+                            top = max(top, votes[0, slot])
+                            total += votes[0, slot]
+                    turn = 0 if 100 * top >= thresholds[y] * total else 1
+                    for slot in range(n_slots):
+                        out[query, k, v, y, slot] = votes[turn, slot]

@@ -1,0 +1,1 @@
+"""Selectors that weigh members by the group method of data handling."""

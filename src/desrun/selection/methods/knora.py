@@ -1,0 +1,88 @@
+"""KNORA (Ko, Sabourin and Britto 2008), and the weighted forms of Vriesmann (2012)."""
+
+import numpy as np
+
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.errors import InputError, check_choice
+from desrun.selection.clusters import cluster_centres, nearest_cluster
+from desrun.selection.queries import Queries, running_sums
+from desrun.selection.selection_set import SelectionSet
+from desrun.selection.selector import CompetenceSelector, most_competent, or_else
+
+
+class KNORA(CompetenceSelector):
+    """Members vote by their hits: on how many of the k nearest rows they are right.
+
+    variant
+        "eliminate": those with the most hits vote once. "union": each votes once a hit.
+        "any": each with a hit votes once. "shrink": k shrinks until some members are right on
+        every neighbour, and those vote once (DESlib's KNORAE).
+    weighting
+        "distance": a hit counts 1 / distance. "recall": a vote is multiplied by the member's
+        recall of the class that it answers. "cluster": a vote is multiplied by that class's share
+        of the query's k-means cluster. Where weights leave no vote, the unweighted vote decides.
+    """
+
+    def __init__(
+        self,
+        variant: str = "eliminate",
+        k: int | str = "auto",
+        weighting: str | None = None,
+        voting: str = "hard",
+    ) -> None:
+        self.variant = variant
+        self.k = k
+        self.weighting = weighting
+        self.voting = voting
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_choice("variant", self.variant, ("eliminate", "union", "any", "shrink"))
+        check_choice("weighting", self.weighting, (None, "distance", "recall", "cluster"))
+        if self.weighting == "distance" and self.variant == "shrink":
+            raise InputError("variant='shrink' counts no hits, so it has no weighting='distance'")
+
+    def fit(self, selection: SelectionSet) -> None:
+        if self.weighting == "recall":
+            self.recall_ = _class_sums(selection, selection.correct) / np.maximum(
+                np.bincount(selection.y, minlength=selection.n_classes), 1
+            )
+        elif self.weighting == "cluster":
+            self.centres_ = cluster_centres(selection, len(np.unique(selection.y)))
+            inside = nearest_cluster(self.centres_, selection.X)[:, None]
+            counts = _class_sums(selection, inside == np.arange(len(self.centres_)))
+            self.shares_ = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+    def competence(self, queries: Queries, ks: Ints) -> Array:
+        if self.variant == "shrink":
+            return queries.streaks(ks)
+        if self.weighting != "distance":
+            return queries.hits(ks)
+        at_zero = queries.distances == 0
+        with np.errstate(divide="ignore"):
+            closeness = np.where(at_zero[:, :1], at_zero, 1 / queries.distances)
+        return or_else(running_sums(queries.correct * closeness[..., None], ks), queries.hits(ks))
+
+    def choose(self, competence: Array, queries: Queries, ks: Ints) -> Array:
+        if self.variant in ("eliminate", "shrink"):
+            votes = most_competent(competence)
+        else:
+            votes = np.maximum(competence, 0) if self.variant == "union" else competence > 0
+        if self.weighting == "recall":
+            factors = self.recall_[np.arange(votes.shape[2]), queries.answers]
+        elif self.weighting == "cluster":
+            factors = self.shares_[
+                nearest_cluster(self.centres_, queries.X)[:, None], queries.answers
+            ]
+        else:
+            return votes
+        votes = or_else(votes, competence > -np.inf)
+        return or_else(votes * factors[:, None], votes)
+
+
+def _class_sums(selection: SelectionSet, flags: Array) -> Floats:
+    """(columns of flags, classes): how many rows of each class have each flag."""
+    return np.array(
+        [np.bincount(selection.y[column], minlength=selection.n_classes) for column in flags.T],
+        dtype=np.float64,
+    )

@@ -1,0 +1,27 @@
+"""The plain vote of the pool, which selection has to beat."""
+
+import numpy as np
+
+from desrun.core.arrays import Array, Ints
+from desrun.pools import RandomSubspace
+from desrun.selection.queries import Queries
+from desrun.selection.selector import CompetenceSelector
+
+
+class Majority(CompetenceSelector):
+    """Every member votes once."""
+
+    def __init__(self, voting: str = "hard") -> None:
+        self.voting = voting
+
+    def competence(self, queries: Queries, ks: Ints) -> Array:
+        return np.ones((len(queries), 1, queries.answers.shape[1]))
+
+
+class NearestNeighbour(Majority):
+    """1-NN on all the features of the rows that would have trained the pool."""
+
+    own_pool = RandomSubspace(n_members=1, n_features=1.0)
+
+    def __init__(self) -> None:
+        """It has no parameters."""

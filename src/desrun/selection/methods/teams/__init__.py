@@ -1,0 +1,1 @@
+"""Selectors that search for good sub-ensembles, called teams."""

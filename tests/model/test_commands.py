@@ -1,0 +1,112 @@
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from desrun import load_model
+from desrun.core.spreadsheet import read_text
+from tests.cli.commands import write
+from tests.model.patients import patients
+
+DATA = "mes données [1].csv"
+
+
+@pytest.fixture
+def train(desrun):
+    patients().to_csv(DATA, index=False)
+    patients(12, seed=1).to_csv("new.csv", index=False)
+
+    def run(*settings):
+        return desrun("train", f"dataset.path={DATA}", *settings)
+
+    return run
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+@pytest.mark.parametrize("method", ["descola", "compactfis"])
+def test_predict_matches_columns_by_name_however_the_file_is_saved(desrun, train, method):
+    assert train(f"method={method}", "-o", "m").status == 0
+    clean = desrun("predict", "m", "new.csv").out
+    found = table(clean)
+    assert (found.prediction.map(read_text) == patients(12, seed=1).outcome).mean() > 0.6
+    assert "'=stay" in found.prediction.tolist()
+    assert_allclose(found.iloc[:, 1:].sum(axis=1), 1)
+    other = patients(12, seed=1)[["dose", "ward", "pulse"]].assign(visitor="x")
+    other.to_csv("other.csv", index=False, sep=";", decimal=",", encoding="utf-8-sig")
+    assert desrun("predict", "m", "other.csv", "-o", "out.csv").status == 0
+    assert Path("out.csv").read_text(encoding="utf-8") == clean
+    assert desrun("predict", "m", "other.csv", "dataset.delimiter=;", "n_jobs=1").out == clean
+
+
+def test_missing_columns_are_named(desrun, train):
+    train("method=knn", "-o", "m")
+    patients().drop(columns=["dose", "ward"]).to_csv("new.csv", index=False)
+    status, _, err = desrun("predict", "m", "new.csv")
+    assert (status, "'ward', 'dose'" in err) == (2, True)
+
+
+def test_no_command_overwrites_its_input(desrun, train):
+    train("method=knn", "-o", "m")
+    Path("link.csv").symlink_to("new.csv")
+    before = {name: Path(name).read_bytes() for name in (DATA, "new.csv", "m")}
+    refused = [
+        train("method=knn", "-o", f"./{DATA}"),
+        train("method=knn", "-o", "new.csv"),
+        desrun("predict", "m", "new.csv", "-o", "link.csv"),
+        desrun("predict", "m", "new.csv", "-o", "m"),
+        desrun("explain", "m", "new.csv", "-o", "new.csv"),
+    ]
+    assert {outcome.status for outcome in refused} == {2}
+    assert {name: Path(name).read_bytes() for name in before} == before
+
+
+def test_different_models_get_different_default_names(train):
+    for k in (1, 3):
+        train("method=knn", f"method.k={k}")
+    assert len(list(Path("results/models").glob("*.desrun"))) == 2
+
+
+def test_test_rows_are_not_trained_on(desrun, train):
+    train("method=knn", "dataset.test_path=new.csv", "-o", "own")
+    desrun("train", "method=knn", "dataset=seg", "-o", "seg")
+    assert [len(load_model(name).estimator.selection_) for name in ("own", "seg")] == [90, 210]
+
+
+def test_explain_shows_rules_and_what_each_added(desrun, train):
+    train("method=compactfis", "-o", "m")
+    assert desrun("explain", "m").out.count("IF ") == load_model("m").estimator.n_rules_
+    shown = desrun("explain", "m", "new.csv").out
+    labels = load_model("m").predict("new.csv")
+    assert [line for line in shown.splitlines() if line.startswith("Row")] == [
+        f"Row {row}: {label}" for row, label in enumerate(labels, 1)
+    ]
+    assert ", firing " in shown
+
+
+def test_explain_shows_neighbours_and_members(desrun, train):
+    train("method=knora_u", "method.k=3", "selection_set=train", "-o", "m")
+    first = desrun("explain", "m", DATA).out.split("Row 2:")[0]
+    assert "training data: row 1 (home, at 0)" in first
+    assert "competence" in first
+    assert "of 10 members selected" in first
+
+
+def test_a_users_own_selector_loads_only_when_trusted(desrun, train):
+    write("conf/method/mine.yaml", "name: mine\n_target_: mine.Mine\n")
+    write("conf/method/mine.py", "import desrun\n\nclass Mine(desrun.KNORA):\n    pass\n")
+    assert "--trust mine.Mine" in train("method=mine", "-o", "m").out
+    assert "--trust" in desrun("predict", "m", "new.csv").err
+    assert len(table(desrun("predict", "m", "new.csv", "--trust", "mine.Mine").out)) == 12
+
+
+@pytest.mark.parametrize("method", ["descola", "compactfis"])
+def test_explaining_in_parts_changes_nothing(desrun, train, method, monkeypatch):
+    train(f"method={method}", "-o", "m")
+    whole = desrun("explain", "m", "new.csv").out
+    monkeypatch.setattr("desrun.cli.explain._ROWS_AT_ONCE", 5)
+    assert desrun("explain", "m", "new.csv").out == whole

@@ -1,0 +1,116 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from numpy.testing import assert_array_equal
+from sklearn.preprocessing import FunctionTransformer
+
+from desrun import load_model
+from desrun.config.build import build_job
+from desrun.config.choices import choices
+from desrun.config.compose import Composer
+from desrun.core.errors import InputError
+from desrun.experiment.training import train
+from desrun.model.file import save_model
+from tests.model.patients import patients
+
+SMALL = {"randomfis": ["method.r=3", "method.s=2"], "random_forest": ["method.n_estimators=3"]}
+SETTINGS = [
+    *([f"method={name}"] for name in choices("method") if name != "oracle"),
+    *([f"pool={name}", "pool.n_members=5"] for name in choices("pool")),
+    ["metric=mahalanobis", "selection_set=crossfit", "neighbourhood=limited"],
+]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "patients.csv"
+    patients().to_csv(path, index=False)
+
+    def fit(*settings):
+        small = [s for name in SMALL if f"method={name}" in settings[0] for s in SMALL[name]]
+        with Composer() as composer:
+            job = build_job(composer.expand([f"dataset.path={path}", *settings, *small])[0])
+        return train(job, job.source.load())
+
+    return fit
+
+
+@pytest.fixture
+def saved(trained, tmp_path):
+    save_model(trained("method=knora_u"), tmp_path / "model.desrun")
+    return tmp_path / "model.desrun"
+
+
+def rewrite(path, edit=lambda manifest: None, **added):
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(entries["model.json"])
+    edit(manifest)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (entries | added | {"model.json": json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: settings[0])
+def test_a_loaded_model_predicts_identically(trained, settings, tmp_path):
+    model, rows = trained(*settings), patients(30, seed=1)
+    before = model.predictions(rows)
+    assert save_model(model, tmp_path / "model") == []
+    loaded = load_model(tmp_path / "model")
+    pd.testing.assert_frame_equal(loaded.predictions(rows), before, check_exact=True)
+    assert_array_equal(loaded.predict(rows.iloc[:, ::-1]), before.prediction)
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        assert "desrun." not in json.dumps(json.loads(archive.read("model.json"))["objects"])
+
+
+STORED = sorted((Path(__file__).parent / "format_1").glob("*.desrun"))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_models_of_format_1_still_open_and_answer_as_they_did(path):
+    expected = pd.read_csv(path.with_name("expected.csv")).query("model == @path.stem")
+    rows = pd.read_csv(path.with_name("rows.csv"), keep_default_na=False, na_values=[""])
+    found = load_model(path).predictions(rows)
+    assert found.prediction.tolist() == expected.prediction.tolist()
+    np.testing.assert_allclose(found.iloc[:, 1:], expected.iloc[:, 2:], atol=1e-9)
+
+
+def test_a_damaged_file_gives_a_clear_error_or_the_same_model(saved):
+    whole, rows = saved.read_bytes(), patients(9)
+    expected = load_model(saved).predictions(rows)
+    rng = np.random.default_rng(0)
+    for at in rng.integers(len(whole), size=40):
+        saved.write_bytes(whole[:at])
+        with pytest.raises(InputError, match="truncated or damaged"):
+            load_model(saved)
+        saved.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
+        try:
+            model = load_model(saved)
+        except InputError:
+            continue
+        assert model.predictions(rows).equals(expected)
+
+
+def test_a_newer_file_asks_for_an_upgrade(saved):
+    rewrite(saved, lambda manifest: manifest.update(desrun_model_format=2))
+    with pytest.raises(InputError, match="newer desrun"):
+        load_model(saved)
+
+
+@pytest.mark.parametrize("name", ["pathlib.Path", "sklearn.datasets._base.Path", "load_model"])
+def test_only_known_classes_are_built(saved, name):
+    rewrite(saved, lambda manifest: manifest["objects"][0].update({"class": name}))
+    with pytest.raises(InputError, match=name):
+        load_model(saved)
+
+
+def test_functions_inside_other_libraries_objects_need_trust(saved):
+    rewrite(saved, **{"foreign.skops": skops.io.dumps([FunctionTransformer(json.dumps)])})
+    with pytest.raises(InputError, match=r"json\.dumps.*--trust"):
+        load_model(saved)

@@ -1,0 +1,54 @@
+import pytest
+
+from desrun.reproduce.published import published_accuracy
+
+DESCOLA = {
+    "dataset": "letter",
+    "method": "descola",
+    "pool": "random_subspace",
+    "metric": "euclidean",
+    "selection_set": "half",
+    "protocol": "10fold",
+}
+RANDOMFIS = {
+    "dataset": "wdbc_keel",
+    "method": "randomfis",
+    "protocol": "10fold",
+    "method.combination": "fusion",
+    "method.gamma": "auto",
+    "method.s": "auto",
+}
+
+
+@pytest.mark.parametrize(
+    ("settings", "percent", "source"),
+    [
+        (DESCOLA, 96.16, "Table 4.41, best-on-test"),
+        (DESCOLA | {"pool": "bagging"}, 95.02, "Table 4.42, best-on-test"),
+        (DESCOLA | {"dataset": "wine", "method": "majority"}, 94.41, "Table 4.2"),
+        (RANDOMFIS, 93.85, "chosen on test rows"),
+        (RANDOMFIS | {"dataset": "penbased"}, 86.59, "chosen on test rows"),
+        (RANDOMFIS | {"method.gamma": 0.6, "method.s": 5}, 92.62, "Table 9"),
+        (RANDOMFIS | {"dataset": "heart", "protocol": "5x2"}, 86.89, "Table 27"),
+    ],
+)
+def test_a_run_finds_the_figure_printed_for_it(settings, percent, source):
+    found = published_accuracy(settings)
+    assert found.percent == percent
+    assert found.source.endswith(source)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        DESCOLA | {"protocol": "5x2"},
+        DESCOLA | {"metric": "cosine"},
+        DESCOLA | {"pool": "trees"},
+        DESCOLA | {"dataset": "nist_sample", "protocol": "predefined"},
+        RANDOMFIS | {"dataset": "wdbc"},
+        RANDOMFIS | {"method.s": 9},
+        {"dataset": "sonar", "method": "random_forest", "protocol": "5x2"},
+    ],
+)
+def test_no_figure_is_borrowed_from_another_experiment(settings):
+    assert published_accuracy(settings) is None
