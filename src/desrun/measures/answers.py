@@ -1,0 +1,84 @@
+"""A classifier's answers on labelled rows, in the form that every measure reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.measures.probabilities import ranking_scores
+
+
+class Counts(NamedTuple):
+    """For each class: its rows, the rows answered with it, and the rows that are both.
+
+    The last axis is the class. Leading axes, such as a grid of settings, are scored at once.
+    """
+
+    present: Array
+    answered: Array
+    right: Array
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The true and the predicted class of some rows.
+
+    Parameters
+    ----------
+    truth, predicted : ndarray of shape (n_rows,)
+        Positions in `classes`.
+    classes : ndarray of shape (n_classes,)
+        The labels, sorted.
+    probabilities : ndarray of shape (n_rows, n_classes), optional
+        None if the classifier gives none.
+    positive : int, optional
+        With two classes, the position of the positive one. By default, the rarer in `truth`.
+    weights : ndarray of shape (n_rows,), optional
+        How much each row counts.
+    """
+
+    truth: Ints
+    predicted: Ints
+    classes: Array
+    probabilities: Floats | None = None
+    positive: int | None = None
+    weights: Floats | None = None
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The (weighted) counts that the measures of predicted labels need."""
+        weights = np.ones(len(self.truth)) if self.weights is None else self.weights
+        n_classes = len(self.classes)
+        return Counts(
+            np.bincount(self.truth, weights, n_classes),
+            np.bincount(self.predicted, weights, n_classes),
+            np.bincount(self.truth, weights * (self.truth == self.predicted), n_classes),
+        )
+
+    @cached_property
+    def ranking(self) -> tuple[Floats, Floats]:
+        """For each class against the rest: the ROC AUC, and the average precision."""
+        assert self.probabilities is not None
+        return ranking_scores(self.truth, self.probabilities, self.weights)
+
+
+def rarer_class(truth: Ints, n_classes: int) -> int | None:
+    """The default positive class: the rarer of two, or the second if they are equally common.
+
+    Parameters
+    ----------
+    truth : ndarray of shape (n_rows,)
+        Each row's class, counted from 0.
+    n_classes : int
+
+    Returns
+    -------
+    int or None
+        None unless there are exactly two classes.
+    """
+    if n_classes != 2:
+        return None
+    first, second = np.bincount(truth, minlength=2)
+    return 0 if first < second else 1

@@ -1,0 +1,207 @@
+"""The measures by name, and which way each is better."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from desrun.core.arrays import Array, Floats
+from desrun.core.errors import InputError, nearest
+from desrun.measures import labels, probabilities
+from desrun.measures.answers import Answers, Counts, rarer_class
+
+Scoring = str | Callable[..., float]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A number that says how good some answers are.
+
+    Attributes
+    ----------
+    name : str
+        Its column in folds.csv, and its value for `scoring=`.
+    title : str
+        What a reader calls it.
+    greater_is_better, is_percentage, needs_probabilities : bool
+    of_counts : callable or None
+        Its formula on `Counts`, if the counts are all that it needs.
+    of_answers : callable or None
+        Its formula otherwise.
+    by_class : bool
+        The formula gives a score for each class. The measure is that of the class `label` or,
+        without one, of the positive class of two, or the mean over more than two.
+    label : str or None
+    """
+
+    name: str
+    title: str
+    greater_is_better: bool = True
+    is_percentage: bool = True
+    needs_probabilities: bool = False
+    of_counts: Callable[[Counts], Floats] | None = None
+    of_answers: Callable[[Answers], Any] | None = None
+    by_class: bool = False
+    label: str | None = None
+
+    @property
+    def sign(self) -> int:
+        """Multiply a score by this, and higher is better."""
+        return 1 if self.greater_is_better else -1
+
+    def score(self, answers: Answers) -> float:
+        """The measure of `answers`. It is NaN where undefined, as an AUC is on one class."""
+        if self.needs_probabilities and answers.probabilities is None:
+            raise InputError(f"{self.name} needs class probabilities, and the method gives none")
+        positive = answers.positive
+        if positive is None:
+            positive = rarer_class(answers.truth, len(answers.classes))
+        if self.of_counts is not None:
+            return float(self.score_counts(answers.counts, answers.classes, positive))
+        assert self.of_answers is not None
+        return float(self._one_score(self.of_answers(answers), answers.classes, positive))
+
+    def score_counts(self, counts: Counts, classes: Array, positive: int | None) -> Floats:
+        """The measure of many settings at once, if it has `of_counts`. See `rarer_class`."""
+        assert self.of_counts is not None
+        return self._one_score(self.of_counts(counts), classes, positive)
+
+    def of_class(self, label: object) -> "Measure":
+        """The same measure for the class `label` against the rest."""
+        return replace(
+            self, name=f"{self.name}_{label}", title=f"{self.title} of {label}", label=str(label)
+        )
+
+    def _one_score(self, scores: Floats, classes: Array, positive: int | None) -> Floats:
+        if not self.by_class:
+            return scores
+        if self.label is not None:
+            names = [str(label) for label in classes]
+            if self.label not in names:
+                raise InputError(
+                    f"{self.name} names the class {self.label!r}, which the data does not have; "
+                    f"did you mean {nearest(self.label, names)!r}?"
+                )
+            positive = names.index(self.label)
+        return labels.class_mean(scores) if positive is None else scores[..., positive]
+
+
+def _loss(name: str, title: str, formula: Callable[..., float]) -> Measure:
+    return Measure(
+        name,
+        title,
+        greater_is_better=False,
+        is_percentage=False,
+        needs_probabilities=True,
+        of_answers=lambda answers: formula(answers.truth, answers.probabilities, answers.weights),
+    )
+
+
+def _ranking(name: str, title: str, position: int) -> Measure:
+    return Measure(
+        name,
+        title,
+        is_percentage=False,
+        needs_probabilities=True,
+        of_answers=lambda answers: answers.ranking[position],
+        by_class=True,
+    )
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        Measure("accuracy", "accuracy", of_counts=labels.accuracy),
+        Measure("balanced_accuracy", "balanced accuracy", of_counts=labels.balanced_accuracy),
+        Measure("macro_f1", "macro F1", of_counts=labels.macro_f1),
+        Measure("mcc", "MCC", is_percentage=False, of_counts=labels.mcc),
+        Measure("kappa", "kappa", is_percentage=False, of_counts=labels.kappa),
+        Measure("g_mean", "G-mean", of_counts=labels.g_mean),
+        Measure("recall", "recall", of_counts=labels.recalls, by_class=True),
+        Measure("precision", "precision", of_counts=labels.precisions, by_class=True),
+        Measure("f1", "F1", of_counts=labels.f1_scores, by_class=True),
+        _ranking("roc_auc", "ROC AUC", 0),
+        _ranking("average_precision", "average precision", 1),
+        _loss("log_loss", "log loss", probabilities.log_loss),
+        _loss("brier", "Brier score", probabilities.brier),
+    )
+}
+
+
+def get_measure(scoring: Scoring, classes: Sequence[Any] | Array | None = None) -> Measure:
+    """The measure that `scoring` stands for.
+
+    Parameters
+    ----------
+    scoring : str or callable
+        A name in `MEASURES`; a class's own score, such as ``"recall_yes"``; the name of one of
+        scikit-learn's scorers; a scorer from ``make_scorer``; a function of the true and the
+        predicted labels for which higher is better; or such a function's dotted name.
+    classes : sequence, optional
+        The labels, if they are known. They tell a class named ``macro`` from scikit-learn's
+        ``f1_macro``.
+
+    Returns
+    -------
+    Measure
+
+    Examples
+    --------
+    >>> get_measure("log_loss").greater_is_better
+    False
+    """
+    if isinstance(scoring, str) and scoring in MEASURES:
+        return MEASURES[scoring]
+    of_class = _of_named_class(scoring) if isinstance(scoring, str) else None
+    if of_class and classes is not None and of_class.label in map(str, classes):
+        return of_class
+
+    # Not at the top: reports and most runs do not need scikit-learn's metrics.
+    from desrun.measures.scorers import OwnScorer, is_scorer_name
+
+    if of_class and ("." in str(of_class.label) or not is_scorer_name(of_class.name)):
+        return of_class
+    if not (is_scorer_name(scoring) if isinstance(scoring, str) else callable(scoring)):
+        raise InputError(
+            f"scoring={scoring!r} is not a measure; did you mean {nearest(scoring, MEASURES)!r}? "
+            f"(one of {', '.join(MEASURES)}, or your own as module.function)"
+        )
+    scorer = OwnScorer(scoring)
+    return Measure(
+        scorer.name,
+        scorer.name.replace("_", " "),
+        is_percentage=False,
+        needs_probabilities=scorer.needs_probabilities,
+        of_answers=scorer,
+    )
+
+
+def score_all(answers: Answers) -> dict[str, float]:
+    """Every measure in `MEASURES`, then each class's recall, precision and F1.
+
+    Parameters
+    ----------
+    answers : Answers
+
+    Returns
+    -------
+    dict
+        Scores by name. Without probabilities, the measures that need them are NaN.
+    """
+    scores = dict.fromkeys(MEASURES, np.nan)
+    for name, measure in MEASURES.items():
+        if answers.probabilities is not None or not measure.needs_probabilities:
+            scores[name] = measure.score(answers)
+    for name, measure in MEASURES.items():
+        if measure.by_class and measure.of_counts is not None:
+            each = measure.of_counts(answers.counts).tolist()
+            scores |= {f"{name}_{label}": x for label, x in zip(answers.classes, each, strict=True)}
+    return scores
+
+
+def _of_named_class(scoring: str) -> Measure | None:
+    for name, measure in MEASURES.items():
+        if measure.by_class and scoring.startswith(f"{name}_"):
+            return measure.of_class(scoring.removeprefix(f"{name}_"))
+    return None
