@@ -68,8 +68,8 @@ def _screen(reference: Floats, blocks: Floats, formula: int, sign: float) -> Scr
         # A median, as one wild row would drag a mean away from all the others.
         sample = np.sort(reference[:: 1 + len(reference) // 64], axis=0)
         centre = sample[len(sample) // 2].copy()
-        reach = float(blocks.max()) - float(blocks.min()) or 1.0
-        scale = 2.0 ** (20 - np.frexp(reach)[1]) if 1e-100 < reach < 1e100 else 0.0
+        span = float(blocks.max()) - float(blocks.min()) or 1.0
+        scale = 2.0 ** (20 - np.frexp(span)[1]) if 1e-100 < span < 1e100 else 0.0
     if formula == CANBERRA or error > 0.1 or not scale:
         return Screen(np.empty((0, 0, BLOCK), np.float32), centre, 0.0, error)
     rows = np.empty((len(blocks), 1 + n_columns, BLOCK), np.float32)

@@ -7,7 +7,7 @@ from desrun.pools.generators import (
     RandomLinearOracle,
     RandomSubspace,
 )
-from desrun.pools.pool import HeldOut, Outputs, Pool, Training
+from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData
 from desrun.pools.precomputed import Precomputed, PrecomputedPool
 from desrun.pools.sources import adopt_pool, is_ready, train_pool
 
@@ -17,12 +17,12 @@ __all__ = [
     "HeldOut",
     "Outputs",
     "Pool",
+    "PoolData",
     "PoolGenerator",
     "Precomputed",
     "PrecomputedPool",
     "RandomLinearOracle",
     "RandomSubspace",
-    "Training",
     "adopt_pool",
     "is_ready",
     "train_pool",

@@ -9,7 +9,7 @@ from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.parallel import thread_map
 from desrun.core.splitting import stratified_parts
 from desrun.pools.member import Member
-from desrun.pools.pool import HeldOut, Outputs, Pool, Training
+from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData
 
 _CROSSFIT_FOLDS = 5
 
@@ -21,7 +21,7 @@ class ClassifierPool(Pool):
         self,
         members: list[Member],
         classes: Array,
-        training: Training,
+        training: PoolData,
         rows: list[Ints] | None = None,
         row_weights: list[Floats] | None = None,
     ) -> None:
@@ -54,7 +54,7 @@ class ClassifierPool(Pool):
         return result
 
     def _held_out(
-        self, training: Training, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
         n_jobs: int | None,
     ) -> HeldOut:  # fmt: skip
         """Out-of-fold. For tuning, version f of a row's output has seen neither it nor fold f."""
@@ -62,7 +62,7 @@ class ClassifierPool(Pool):
         drawn = self.rows_
         folds = stratified_parts(training.y, _CROSSFIT_FOLDS, np.random.default_rng(seed), groups)
         outputs = self._blank((len(folds),), supports)
-        without = self._blank((_CROSSFIT_FOLDS, len(folds)), supports) if tuning else None
+        retrained = self._blank((_CROSSFIT_FOLDS, len(folds)), supports) if tuning else None
         pairs = list(combinations_with_replacement(np.unique(folds).tolist(), 2))
 
         def retrain(position: int) -> None:
@@ -76,11 +76,11 @@ class ClassifierPool(Pool):
                     found = member.outputs(training.X[held], self.classes_, supports)
                     if one == other:
                         _put(outputs, (held, position), found)
-                    if without is not None:
-                        _put(without, (version, held, position), found)
+                    if retrained is not None:
+                        _put(retrained, (version, held, position), found)
 
         thread_map(retrain, range(len(self)), n_jobs)
-        return HeldOut(outputs, without, folds if tuning else None)
+        return HeldOut(outputs, retrained, folds if tuning else None)
 
     def _blank(self, leading: tuple[int, ...], supports: bool) -> Outputs:
         shape = (*leading, len(self))

@@ -12,7 +12,7 @@ from desrun.pools.classifiers import ClassifierPool
 from desrun.pools.learners import HyperplanePair, NearestRow
 from desrun.pools.member import Member, seeded
 from desrun.pools.nearest import NearestPool
-from desrun.pools.pool import Pool, Training
+from desrun.pools.pool import Pool, PoolData
 
 MAX_MEMBERS = 10_000
 
@@ -28,10 +28,10 @@ class PoolGenerator(BaseEstimator):  # type: ignore[misc]
         if not all(base is None or hasattr(base, "fit") for base in self._bases() or [0]):
             raise InputError(f"base={self.base!r} must be a classifier or a list of classifiers")
 
-    def draw(self, training: Training, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    def draw(self, training: PoolData, rng: np.random.Generator) -> tuple[Ints, Ints]:
         return training.rows, np.arange(training.X.shape[1])
 
-    def generate(self, training: Training, rng: np.random.Generator, n_jobs: int | None) -> Pool:
+    def generate(self, training: PoolData, rng: np.random.Generator, n_jobs: int | None) -> Pool:
         draws = [self.draw(training, rng) for _ in range(self.n_members)]
         rows, features = [draw[0] for draw in draws], [draw[1] for draw in draws]
         if self._is_all_nearest():
@@ -54,7 +54,7 @@ class PoolGenerator(BaseEstimator):  # type: ignore[misc]
         return self.base is None
 
     def _member(
-        self, position: int, features: Ints, training: Training, rng: np.random.Generator
+        self, position: int, features: Ints, training: PoolData, rng: np.random.Generator
     ) -> Member:
         classifier = seeded(self._classifier(position), rng)
         names = training.names if hasattr(classifier, "steps") else None  # A pipeline.
@@ -79,7 +79,7 @@ class RandomSubspace(PoolGenerator):
         if not (isinstance(self.n_features, float) and 0 < self.n_features <= 1):
             check_number("n_features", self.n_features, 1, whole=True, also=(None,))
 
-    def draw(self, training: Training, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    def draw(self, training: PoolData, rng: np.random.Generator) -> tuple[Ints, Ints]:
         sources = np.unique(training.column_sources)
         wanted = 0.5 if self.n_features is None else self.n_features
         size = (
@@ -102,7 +102,7 @@ class Bagging(PoolGenerator):
         super().check_params()
         check_number("fraction", self.fraction, 0, 1, above=True)
 
-    def draw(self, training: Training, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    def draw(self, training: PoolData, rng: np.random.Generator) -> tuple[Ints, Ints]:
         size = max(1, round(self.fraction * len(training.rows)))
         return np.sort(rng.choice(training.rows, size)), np.arange(training.X.shape[1])
 
@@ -118,7 +118,7 @@ class Boosting(PoolGenerator):
         self.n_members = n_members
         self.base = base
 
-    def generate(self, training: Training, rng: np.random.Generator, n_jobs: int | None) -> Pool:
+    def generate(self, training: PoolData, rng: np.random.Generator, n_jobs: int | None) -> Pool:
         X, y = training.X[training.rows], training.y[training.rows]
         features, rivals = np.arange(X.shape[1]), len(np.unique(y)) - 1
         weights = equal = np.full(len(y), 1 / len(y))

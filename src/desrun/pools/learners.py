@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from desrun.core.arrays import Array, Bools, Floats
 from desrun.neighbors import search
 from desrun.pools.member import Member, seeded
-from desrun.pools.pool import Training
+from desrun.pools.pool import PoolData
 
 
 class NearestRow(BaseEstimator):  # type: ignore[misc]
@@ -36,7 +36,7 @@ class HyperplanePair(BaseEstimator):  # type: ignore[misc]
         first = X[rng.integers(len(X))]
         others = np.flatnonzero((first != X).any(axis=1))
         self.poles_ = np.stack([first, X[rng.choice(others)] if len(others) else first])
-        training = Training(X, codes, self.classes_, np.arange(len(X)), None, np.arange(X.shape[1]))
+        training = PoolData(X, codes, self.classes_, np.arange(len(X)), None, np.arange(X.shape[1]))
         blank = Member(seeded(self.base, rng))
         self.sides_ = [blank.trained(training, np.flatnonzero(side)) for side in self._sides(X)]
         return self

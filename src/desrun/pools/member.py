@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
 from desrun.core.arrays import Array, Floats, Ints
-from desrun.pools.pool import Outputs, Training, label_codes, one_hot
+from desrun.pools.pool import Outputs, PoolData, label_codes, one_hot
 from desrun.pools.trees import FlatTree, flattened
 
 
@@ -21,7 +21,7 @@ class Member:
     names: Array | None = None  # set if it reads them as a DataFrame
     meanings: Array | None = None  # set if it answers with positions in this array of labels
 
-    def trained(self, training: Training, rows: Ints, weights: Floats | None = None) -> "Member":
+    def trained(self, training: PoolData, rows: Ints, weights: Floats | None = None) -> "Member":
         """A copy of this member trained on `rows`."""
         labels = training.classes[training.y[rows]]
         if len(np.unique(training.y[rows])) < 2:

@@ -5,7 +5,7 @@ import numpy as np
 from desrun.core.arrays import Floats, Ints
 from desrun.core.parallel import thread_map
 from desrun.neighbors import Exclusion, search
-from desrun.pools.pool import HeldOut, Outputs, Pool, Training, one_hot
+from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData, one_hot
 
 # A default bag holds about half of the rows, so ten more neighbours miss it once in a thousand.
 _SPARE_NEIGHBOURS = 10
@@ -15,7 +15,7 @@ _PAIRS_WORTH_THREADS = 1_000_000
 class NearestPool(Pool):
     """Member m answers with the label of the nearest of `rows_[m]`, measured on `features_[m]`."""
 
-    def __init__(self, training: Training, rows: list[Ints], features: list[Ints]) -> None:
+    def __init__(self, training: PoolData, rows: list[Ints], features: list[Ints]) -> None:
         super().__init__(training.classes, training.names, training.X.shape[1])
         self.rows_, self.features_ = rows, features
         self.X, self.y = training.X[training.rows], training.y[training.rows].astype(np.int32)
@@ -34,24 +34,24 @@ class NearestPool(Pool):
         return self._labelled(self._nearest(X, 1, None, n_jobs)[..., 0], supports)
 
     def _held_out(
-        self, training: Training, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
         n_jobs: int | None,
     ) -> HeldOut:  # fmt: skip
         """Leave-one-out, and for tuning each member's runner-up from yet another group."""
-        units = np.arange(len(self.X)) if groups is None else groups
-        found = self._nearest(self.X, 1 + tuning, Exclusion(units, units[:, None]), n_jobs)
+        groups = np.arange(len(self.X)) if groups is None else groups
+        found = self._nearest(self.X, 1 + tuning, Exclusion(groups, groups[:, None]), n_jobs)
         outputs = self._labelled(found[..., 0], supports)
         if not tuning:
             return HeldOut(outputs)
-        behind, runner_up = units[found[..., 0]], found[..., 1]
+        nearest_groups, runner_up = groups[found[..., 0]], found[..., 1]
         for member in range(len(self)):
-            again = np.flatnonzero(units[runner_up[:, member]] == behind[:, member])
-            barred = np.column_stack([units[again], behind[again, member]])
+            again = np.flatnonzero(groups[runner_up[:, member]] == nearest_groups[:, member])
+            barred = np.column_stack([groups[again], nearest_groups[again, member]])
             runner_up[again, member] = self._search_member(
-                member, self.X[again], 1, Exclusion(units, barred), n_jobs
+                member, self.X[again], 1, Exclusion(groups, barred), n_jobs
             )[:, 0]
-        without = self._labelled(runner_up[None], supports)
-        return HeldOut(outputs, without, np.zeros(len(units), np.intp), units, behind)
+        retrained = self._labelled(runner_up[None], supports)
+        return HeldOut(outputs, retrained, np.zeros(len(groups), np.intp), groups, nearest_groups)
 
     def _labelled(self, rows: Ints, supports: bool) -> Outputs:
         # A member left with no row to consult answers with the first class.

@@ -16,7 +16,7 @@ from desrun.core.memo import shared
 
 
 @dataclass(frozen=True)
-class Training:
+class PoolData:
     """What a pool is built from. Labels are positions in `classes`."""
 
     X: Floats
@@ -36,34 +36,59 @@ class Outputs(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """Outputs on the training rows from members that have not seen the row in question.
+    """Outputs on the training rows, each from members that were trained without that row.
 
-    Scoring row i for tuning must also take i away from behind its neighbours' outputs. Where
-    `behind[j, m] == units[i]`, or everywhere if `behind` is None, member m's output on neighbour
-    j is then `without[versions[i], j, m]`.
+    Tuning needs more. When it scores row i, row i has helped to train the members that scored its
+    neighbours. `unaware_of` gives the outputs of members trained without row i too.
+
+    Attributes
+    ----------
+    outputs : Outputs
+    retrained : Outputs, optional
+        For tuning: several versions of `outputs`, along a first axis.
+    version_of_row : ndarray of shape (n_rows,), optional
+        The version whose members have not seen that row.
+    groups, nearest_groups : ndarray of shape (n_rows,) and (n_rows, n_members), optional
+        For 1-NN members: each row's group, and the group of the row whose label a member gave it.
+        Leaving out any other group does not change that output.
     """
 
     outputs: Outputs
-    without: Outputs | None = None  # each with a leading axis of versions
-    versions: Ints | None = None
-    units: Ints | None = None
-    behind: Ints | None = None
+    retrained: Outputs | None = None
+    version_of_row: Ints | None = None
+    groups: Ints | None = None
+    nearest_groups: Ints | None = None
 
-    def seen_from(
-        self, own_rows: Ints, rows: Ints, plain: Array, without: Array, *rest: Ints
+    def unaware_of(
+        self, own_rows: Ints, rows: Ints, plain: Array, retrained: Array, *rest: Ints
     ) -> Array:
-        """(queries, rows, members): values on `rows` that owe nothing to the queries `own_rows`.
+        """Values on `rows` from members that were trained without the queries `own_rows`.
 
-        `plain` has them already gathered; `without` has them by version, then as indexed by `rest`.
+        Parameters
+        ----------
+        own_rows : ndarray of shape (n_queries,)
+        rows : ndarray of shape (n_queries, n_neighbours)
+        plain : ndarray of shape (n_queries, n_neighbours, n_members)
+            The values that follow from `outputs`, already gathered.
+        retrained : ndarray of shape (n_versions, n_rows, ...)
+            The values that follow from each version.
+        *rest : ndarray
+            Indices into the further axes of `retrained`.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_neighbours, n_members)
         """
-        assert self.versions is not None
-        where = self.versions[own_rows, None], rows
-        unseen: Array = (
-            without[*(index[..., None] for index in where), *rest] if rest else without[where]
-        )
-        if self.behind is None or self.units is None:
-            return unseen
-        return np.where(self.behind[rows] == self.units[own_rows, None, None], unseen, plain)
+        assert self.version_of_row is not None
+        where = self.version_of_row[own_rows, None], rows
+        if rest:
+            unaware: Array = retrained[*(index[..., None] for index in where), *rest]
+        else:
+            unaware = retrained[where]
+        if self.nearest_groups is None or self.groups is None:
+            return unaware
+        used_the_query = self.nearest_groups[rows] == self.groups[own_rows, None, None]
+        return np.where(used_the_query, unaware, plain)
 
 
 class Pool(ABC):
@@ -81,7 +106,7 @@ class Pool(ABC):
     def _outputs(self, X: Floats, supports: bool, n_jobs: int | None) -> Outputs: ...
 
     def _held_out(
-        self, training: Training, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
         n_jobs: int | None,
     ) -> HeldOut:  # fmt: skip
         raise InputError("this pool cannot be retrained, so it cannot be cross-fitted")
@@ -98,7 +123,7 @@ class Pool(ABC):
         )
 
     def held_out(
-        self, training: Training, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
         n_jobs: int | None,
     ) -> HeldOut:  # fmt: skip
         """`training` is what the pool was trained on. Rows of a group are held out together."""

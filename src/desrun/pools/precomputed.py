@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 
 from desrun.core.arrays import Array, Floats
 from desrun.core.errors import InputError
-from desrun.pools.pool import Outputs, Pool, Training, label_codes, merged_classes, one_hot
+from desrun.pools.pool import Outputs, Pool, PoolData, label_codes, merged_classes, one_hot
 
 
 class Precomputed(BaseEstimator):  # type: ignore[misc]
@@ -22,7 +22,7 @@ class Precomputed(BaseEstimator):  # type: ignore[misc]
 
 
 class PrecomputedPool(Pool):
-    def __init__(self, source: Precomputed, training: Training, outputs: Any) -> None:
+    def __init__(self, source: Precomputed, training: PoolData, outputs: Any) -> None:
         given = _checked(outputs, len(training.X))
         self.columns = training.classes if source.classes is None else np.asarray(source.classes)
         self.n_members: int = given.shape[1]

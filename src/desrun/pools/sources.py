@@ -15,7 +15,7 @@ from desrun.core.parallel import thread_map
 from desrun.pools.classifiers import ClassifierPool
 from desrun.pools.generators import PoolGenerator
 from desrun.pools.member import Member, seeded
-from desrun.pools.pool import Pool, Training, merged_classes
+from desrun.pools.pool import Pool, PoolData, merged_classes
 from desrun.pools.precomputed import Precomputed, PrecomputedPool
 
 
@@ -38,7 +38,7 @@ def is_ready(source: Any) -> bool:
     return states.pop()
 
 
-def train_pool(source: Any, training: Training, seed: int, n_jobs: int | None) -> Pool:
+def train_pool(source: Any, training: PoolData, seed: int, n_jobs: int | None) -> Pool:
     data = (training.X, training.y, training.rows, training.column_sources)
     return shared(
         lambda: ("pool", joblib.hash((source, training.classes, training.names)), seed, *data),
@@ -46,7 +46,7 @@ def train_pool(source: Any, training: Training, seed: int, n_jobs: int | None) -
     )
 
 
-def adopt_pool(source: Any, training: Training, outputs: Any) -> Pool:
+def adopt_pool(source: Any, training: PoolData, outputs: Any) -> Pool:
     """Use fitted members as they are. Their classes may go beyond those of y."""
     if isinstance(source, Precomputed):
         return PrecomputedPool(source, training, outputs)
@@ -65,7 +65,7 @@ def adopt_pool(source: Any, training: Training, outputs: Any) -> Pool:
     return ClassifierPool(members, merged_classes(training.classes, list(known)), training)
 
 
-def _train(source: Any, training: Training, rng: np.random.Generator, n_jobs: int | None) -> Pool:
+def _train(source: Any, training: PoolData, rng: np.random.Generator, n_jobs: int | None) -> Pool:
     if isinstance(source, PoolGenerator):
         return source.generate(training, rng, n_jobs)
     rows = training.rows
@@ -81,7 +81,7 @@ def _train(source: Any, training: Training, rng: np.random.Generator, n_jobs: in
     return ClassifierPool(members, training.classes, training, [rows[d] for d in drawn], weights)
 
 
-def _members_of(ensemble: Any, training: Training) -> list[Member]:
+def _members_of(ensemble: Any, training: PoolData) -> list[Member]:
     classifiers = getattr(ensemble, "estimators_", None)
     if not isinstance(classifiers, list):
         raise InputError(
@@ -99,11 +99,11 @@ def _members_of(ensemble: Any, training: Training) -> list[Member]:
     return members
 
 
-def _adopted(classifier: Any, training: Training) -> Member:
+def _adopted(classifier: Any, training: PoolData) -> Member:
     return Member(classifier, _columns_read(classifier, training), _names(classifier))
 
 
-def _columns_read(fitted: Any, training: Training) -> Ints:
+def _columns_read(fitted: Any, training: PoolData) -> Ints:
     """Where, in X, the columns that `fitted` was trained on are."""
     wanted, n_columns = _names(fitted), training.X.shape[1]
     if wanted is not None and training.names is not None:
@@ -116,7 +116,7 @@ def _columns_read(fitted: Any, training: Training) -> Ints:
     return np.arange(n_columns)
 
 
-def _boosting_weights(ensemble: Any, members: list[Member], training: Training) -> list[Floats]:
+def _boosting_weights(ensemble: Any, members: list[Member], training: PoolData) -> list[Floats]:
     """The row weights of each round, which AdaBoost does not keep."""
     X, y = training.X[training.rows], training.y[training.rows]
     weights = [np.full(len(y), 1 / len(y))]

@@ -19,11 +19,11 @@ from desrun.neighbors import METRICS, Metric
 from desrun.pools import (
     HeldOut,
     Outputs,
+    PoolData,
     PoolGenerator,
     Precomputed,
     PrecomputedPool,
     RandomSubspace,
-    Training,
     adopt_pool,
     is_ready,
     train_pool,
@@ -116,7 +116,7 @@ class DynamicEnsemble(Classifier):
         groups = group_codes(groups, len(X))
         sources = np.arange(X.shape[1]) if column_sources is None else np.asarray(column_sources)
         names = getattr(self, "feature_names_in_", None)
-        training = Training(X, codes, classes, np.arange(len(X)), names, sources)
+        training = PoolData(X, codes, classes, np.arange(len(X)), names, sources)
         *seeds, selector_seed = check_random_state(self.random_state).randint(2**31 - 1, size=4)
 
         self.selector_ = clone(self._selector())
@@ -183,7 +183,7 @@ class DynamicEnsemble(Classifier):
         return DESCOLA() if self.selector is None else self.selector
 
     def _fit_pool(
-        self, training: Training, groups: Ints | None, selection_rows: Any, outputs: Any,
+        self, training: PoolData, groups: Ints | None, selection_rows: Any, outputs: Any,
         split_seed: int, pool_seed: int, fold_seed: int,
     ) -> HeldOut:  # fmt: skip
         """Set `pool_` and `selection_rows_`, and return the members' outputs on those rows."""
@@ -207,17 +207,17 @@ class DynamicEnsemble(Classifier):
 
     def _tune(self, held_out: HeldOut) -> None:
         selection = self.selection_
-        if self._has_auto() and selection.groups is not None and not selection.reachable:
+        if self._has_auto() and selection.groups is not None and not selection.fewest_neighbours:
             raise InputError("the selection set is one group, so nothing can be tuned; fix k and v")
-        self.grid_ = Grid.of(self.selector_.settings(), len(selection), selection.reachable)
+        self.grid_ = Grid.of(self.selector_.settings(), len(selection), selection.fewest_neighbours)
         self.tuning_accuracy_ = np.full(self.grid_.size, np.nan)
-        if self.grid_.size > 1 and selection.reachable:
+        if self.grid_.size > 1 and selection.fewest_neighbours:
             right = np.zeros(self.grid_.size)
             for rows in self._batch_rows(len(selection), self.grid_):
                 queries = locate(
                     self.selector_, selection, selection.X[rows], held_out.outputs.take(rows),
                     self.grid_.depth, self.n_jobs, np.arange(rows.start, rows.stop),
-                    None if held_out.without is None else held_out,
+                    None if held_out.retrained is None else held_out,
                 )  # fmt: skip
                 truth = selection.y[rows]
                 right += count_correct(self.selector_, queries, truth, self.grid_, self.n_jobs)

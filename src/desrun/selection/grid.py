@@ -27,14 +27,14 @@ class Grid:
     values: dict[str, Ints] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, settings: dict[str, Any], n_rows: int, reachable: int) -> "Grid":
-        """`reachable` is the fewest neighbours that any of the `n_rows` has while tuning."""
+    def of(cls, settings: dict[str, Any], n_rows: int, fewest_neighbours: int) -> "Grid":
+        """While tuning, each of the `n_rows` has at least `fewest_neighbours`."""
         values = {}
         for name in (name for name in AXES if name in settings):
             counts_rows = name != "threshold"
             if settings[name] == "auto":
                 searched = np.array(_SEARCHED[name])
-                values[name] = searched[: max(1, reachable)] if counts_rows else searched
+                values[name] = searched[: max(1, fewest_neighbours)] if counts_rows else searched
             elif counts_rows and settings[name] > n_rows:
                 raise InputError(
                     f"{name}={settings[name]} is more than the {n_rows} rows of the selection "

@@ -9,7 +9,7 @@ import pandas as pd
 from desrun.core.arrays import Ints
 from desrun.core.errors import InputError
 from desrun.core.splitting import stratified_parts
-from desrun.pools import Training
+from desrun.pools import PoolData
 
 
 def group_codes(groups: Any, n_rows: int) -> Ints | None:
@@ -21,7 +21,7 @@ def group_codes(groups: Any, n_rows: int) -> Ints | None:
     return codes
 
 
-def halve(training: Training, groups: Ints | None, given: Any, seed: int) -> tuple[Training, Ints]:
+def halve(training: PoolData, groups: Ints | None, given: Any, seed: int) -> tuple[PoolData, Ints]:
     """The pool's part of `training`, and the rows of the selection set."""
     if given is None:
         selected = stratified_parts(training.y, 2, np.random.default_rng(seed), groups) == 1

@@ -114,10 +114,10 @@ class Queries:
         plain: Array = values[rows, *rest]
         if self.held_out is None:
             return plain
-        assert self.held_out.without is not None
+        assert self.held_out.retrained is not None
         assert self.own_rows is not None
-        without = np.asarray(self.held_out.without[part])
-        return self.held_out.seen_from(self.own_rows, self.neighbours, plain, without, *rest)
+        retrained = np.asarray(self.held_out.retrained[part])
+        return self.held_out.unaware_of(self.own_rows, self.neighbours, plain, retrained, *rest)
 
 
 def running_sums(values: Array, ks: Ints) -> Array:

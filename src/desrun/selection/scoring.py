@@ -83,7 +83,9 @@ def count_correct(
         size = _chunk_rows(selector, queries, grid, int(n_slots[contested[0]]))
         parts.append(contested[:size])
         contested = contested[size:]
-    narrowed = queries if selector.reach == "any" else replace(queries, candidates=candidates)
+    narrowed = (
+        queries if selector.candidate_classes == "any" else replace(queries, candidates=candidates)
+    )
 
     def count(rows: Ints) -> Ints:
         chunk = narrowed.take(rows)
@@ -98,10 +100,12 @@ def count_correct(
 
 
 def _candidates(selector: Selector, queries: Queries) -> Bools:
-    candidates = np.full((len(queries), queries.selection.n_classes), selector.reach == "any")
+    candidates = np.full(
+        (len(queries), queries.selection.n_classes), selector.candidate_classes == "any"
+    )
     rows = np.arange(len(queries))[:, None]
     candidates[rows, queries.answers] = True
-    if selector.reach == "neighbours":
+    if selector.candidate_classes == "neighbours":
         candidates[rows, queries.labels] = True
     return candidates
 

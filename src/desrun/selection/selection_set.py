@@ -36,12 +36,12 @@ class SelectionSet:
         return correct
 
     @cached_property
-    def units(self) -> Ints:
+    def group_of_row(self) -> Ints:
         """Each row's group; without groups, each row is its own."""
         return np.arange(len(self)) if self.groups is None else self.groups
 
     @property
-    def reachable(self) -> int:
+    def fewest_neighbours(self) -> int:
         """The fewest neighbours that a row has once its own group is left out."""
         return len(self) - (1 if self.groups is None else int(np.bincount(self.groups).max()))
 
@@ -49,7 +49,7 @@ class SelectionSet:
         """For queries that are these rows of the set: bars each from itself and its group."""
         if own_rows is None:
             return None
-        return Exclusion(self.units, self.units[own_rows, None])
+        return Exclusion(self.group_of_row, self.group_of_row[own_rows, None])
 
     def neighbours(
         self, X: Floats, depth: int, own_rows: Ints | None = None, n_jobs: int | None = 1

@@ -14,7 +14,7 @@ from desrun.selection.grid import AXES, Grid, check_setting
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 
-Reach = Literal["members", "neighbours", "any"]
+CandidateClasses = Literal["members", "neighbours", "any"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Selector(BaseEstimator):  # type: ignore[misc]
         return False
 
     @property
-    def reach(self) -> Reach:
+    def candidate_classes(self) -> CandidateClasses:
         """What can score: classes that members answer, neighbours' classes too, or any class."""
         return "members"
 
@@ -80,7 +80,7 @@ class CompetenceSelector(Selector):
         return self.voting == "soft"
 
     @property
-    def reach(self) -> Reach:
+    def candidate_classes(self) -> CandidateClasses:
         return "any" if self.voting == "soft" else "members"
 
     def check_params(self) -> None:
@@ -120,8 +120,8 @@ class Modifier(Selector):
         return self.selector.needs_supports
 
     @property
-    def reach(self) -> Reach:
-        return self.selector.reach
+    def candidate_classes(self) -> CandidateClasses:
+        return self.selector.candidate_classes
 
     def settings(self) -> dict[str, Any]:
         """Both selectors share each axis. None here means the inner one's value, else "auto"."""

@@ -8,7 +8,7 @@ from desrun.core.arrays import Floats, kernel
 from desrun.core.errors import check_choice
 from desrun.selection.grid import Grid
 from desrun.selection.queries import Queries
-from desrun.selection.selector import Decision, Modifier, Reach, Selector
+from desrun.selection.selector import CandidateClasses, Decision, Modifier, Selector
 
 # As multiples of (pool's vote, k-NN's vote): the vote that is asked first, and the one after it.
 _SCHEMES = {
@@ -46,8 +46,8 @@ class Fusion(Modifier):
         self.k = k
 
     @property
-    def reach(self) -> Reach:
-        return "any" if self.selector.reach == "any" else "neighbours"
+    def candidate_classes(self) -> CandidateClasses:
+        return "any" if self.selector.candidate_classes == "any" else "neighbours"
 
     def settings(self) -> dict[str, Any]:
         settings = super().settings()

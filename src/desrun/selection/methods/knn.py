@@ -9,7 +9,7 @@ from desrun.core.contract import Evaluation
 from desrun.selection.ensemble import DynamicEnsemble
 from desrun.selection.grid import Grid
 from desrun.selection.queries import Queries
-from desrun.selection.selector import Decision, Reach, Selector
+from desrun.selection.selector import CandidateClasses, Decision, Selector
 
 
 class NeighbourVote(Selector):
@@ -19,7 +19,7 @@ class NeighbourVote(Selector):
         self.k = k
 
     @property
-    def reach(self) -> Reach:
+    def candidate_classes(self) -> CandidateClasses:
         return "neighbours"
 
     def decide(self, queries: Queries, grid: Grid) -> Decision:

@@ -14,7 +14,7 @@ from desrun.selection.grid import Grid
 from desrun.selection.methods.learning import subset
 from desrun.selection.queries import Queries, running_sums
 from desrun.selection.selection_set import SelectionSet, repeating_nearest
-from desrun.selection.selector import Decision, Modifier, Reach, Selector, or_else
+from desrun.selection.selector import CandidateClasses, Decision, Modifier, Selector, or_else
 
 
 class FIRE(Modifier):
@@ -56,8 +56,8 @@ class HardnessShortcut(Modifier):
         self.k = k
 
     @property
-    def reach(self) -> Reach:
-        return "any" if self.selector.reach == "any" else "neighbours"
+    def candidate_classes(self) -> CandidateClasses:
+        return "any" if self.selector.candidate_classes == "any" else "neighbours"
 
     def check_params(self) -> None:
         super().check_params()
@@ -131,12 +131,12 @@ def _recast(selection: SelectionSet, kind: type[SelectionSet], **changes: Any) -
 def _class_by_class(
     find: Callable[[SelectionSet, int], Neighbours], selection: SelectionSet, depth: int
 ) -> Neighbours:
-    groups = selection.units
+    groups = selection.group_of_row
     whole = _recast(
         selection, _OneClass, groups=groups, all_groups=getattr(selection, "all_groups", groups)
     )
     # Enough rounds to fill every place, even when a query's own group is barred.
-    sizes, needed = np.bincount(selection.y), depth + len(selection) - selection.reachable
+    sizes, needed = np.bincount(selection.y), depth + len(selection) - selection.fewest_neighbours
     n_rounds = next((n for n in range(1, depth) if np.minimum(sizes, n).sum() >= needed), depth)
     parts = []
     for label in np.flatnonzero(sizes):

@@ -12,7 +12,7 @@ from desrun.selection.methods.learning import Learner, check_meta_classifier, fi
 from desrun.selection.methods.logistic import fit_logistic
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
-from desrun.selection.selector import Decision, Reach
+from desrun.selection.selector import CandidateClasses, Decision
 
 
 class Stacked(Learner):
@@ -33,7 +33,7 @@ class Stacked(Learner):
         return True
 
     @property
-    def reach(self) -> Reach:
+    def candidate_classes(self) -> CandidateClasses:
         return "any"
 
     def check_params(self) -> None:

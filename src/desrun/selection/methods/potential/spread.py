@@ -83,15 +83,15 @@ class PotentialSelector(CompetenceSelector):
         plain: Floats = self.sources_[rows]
         if queries.held_out is None:
             return plain
-        without = queries.held_out.without
-        assert without is not None
+        retrained = queries.held_out.retrained
+        assert retrained is not None
         assert queries.own_rows is not None
-        if self._unseen.get("of") is not without.labels:
-            assert without.supports is not None
-            each = zip(without.labels, without.supports, strict=True)
+        if self._unseen.get("of") is not retrained.labels:
+            assert retrained.supports is not None
+            each = zip(retrained.labels, retrained.supports, strict=True)
             parts = [self._sources(*version, queries.selection.y) for version in each]
-            self._unseen.update(sources=np.stack(parts), of=without.labels)
-        return queries.held_out.seen_from(queries.own_rows, rows, plain, self._unseen["sources"])
+            self._unseen.update(sources=np.stack(parts), of=retrained.labels)
+        return queries.held_out.unaware_of(queries.own_rows, rows, plain, self._unseen["sources"])
 
     @cached_property
     def _unseen(self) -> dict[str, Array]:
