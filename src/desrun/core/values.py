@@ -1,0 +1,116 @@
+"""Users' values as text: when two spellings are one value, and how to show one safely."""
+
+import re
+from collections.abc import Iterable
+from unicodedata import normalize
+
+import numpy as np
+
+from desrun.core.arrays import Ints
+
+WHOLE_NUMBER = r"^\+?(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)?$"
+"""Matches 1, +1, 1.0 and 1,00, and captures the 1. A code such as 01 is not a number."""
+
+TRUTH_VALUES = {"true": "1", "false": "0"}
+
+# Control codes, line separators, lone surrogates and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def category_text(value: object) -> str:
+    """The text under which a category is stored and shown.
+
+    Parameters
+    ----------
+    value : object
+        A cell that is not missing.
+
+    Examples
+    --------
+    >>> category_text(1.0), category_text(True), category_text(2.5)
+    ('1', 'True', '2.5')
+    """
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def value_key(value: object) -> str:
+    """A text that is equal for all the forms of one value, such as True, 1, 1.0 and "TRUE".
+
+    Parameters
+    ----------
+    value : object
+        A cell that is not missing, or the stored text of a category.
+
+    Examples
+    --------
+    >>> {value_key(value) for value in (True, 1, 1.0, "1", "1.0", "TRUE")}
+    {'1'}
+    """
+    text = normalize("NFC", category_text(value)).replace("\u00a0", " ").strip()
+    if whole := re.match(WHOLE_NUMBER, text):
+        return whole[1]
+    return TRUTH_VALUES.get(text.lower(), text)
+
+
+def distinct_categories(values: Iterable[object]) -> list[str]:
+    """One text for each different value, in order. The first form of a value is the one kept.
+
+    Parameters
+    ----------
+    values : iterable
+        Cells that are not missing. Pass a column's unique cells: each costs a Python call.
+
+    Examples
+    --------
+    >>> distinct_categories([True, "1", 2.0, "2"])
+    ['True', '2']
+    """
+    texts: dict[str, str] = {}
+    for value in values:
+        texts.setdefault(value_key(value), category_text(value))
+    return list(texts.values())
+
+
+def match_categories(values: Iterable[object], known: Iterable[object]) -> Ints:
+    """The position of each value among the `known` ones, or -1 if it is none of them.
+
+    A value is matched to its own spelling if that is known, so a stored model that holds both
+    "True" and "1" keeps them apart.
+
+    Parameters
+    ----------
+    values : iterable
+        Cells that are not missing. Pass a column's unique cells: each costs a Python call.
+    known : iterable
+        The categories or classes that were seen in training.
+
+    Examples
+    --------
+    >>> match_categories([1, 0.0, "TRUE", 2], ["False", "True"]).tolist()
+    [1, 0, 1, -1]
+    """
+    by_text = {str(category): position for position, category in enumerate(known)}
+    by_key = {value_key(text): position for text, position in reversed(by_text.items())}
+    positions = [
+        by_text[text] if (text := str(value)) in by_text else by_key.get(value_key(value), -1)
+        for value in values
+    ]
+    return np.array(positions, dtype=np.intp)
+
+
+def printable(value: object) -> str:
+    r"""A value as one line that cannot steer a terminal: control characters are spelt out.
+
+    Parameters
+    ----------
+    value : object
+        A name, label or cell from a user's data.
+
+    Examples
+    --------
+    >>> print(printable("\x1b[31mred\nčervená"))
+    \x1b[31mred\nčervená
+    """
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(value))
