@@ -96,11 +96,28 @@ def test_a_weight_counts_as_repeats_in_any_order():
     pd.testing.assert_frame_equal(weighted.rules_, repeated.rules_)
 
 
-def test_weights_that_sum_to_one_still_give_rules():
+@pytest.mark.parametrize("scale", [1e-30, 1 / 256, 10, 3e30])
+def test_the_scale_of_the_weights_has_no_effect(scale):
     X, y = mixed(256)
-    assert (
-        CompactFIS().fit(X, y, np.full(256, 1 / 256)).rules_.equals(CompactFIS().fit(X, y).rules_)
-    )
+    for weights in (np.ones(256), np.random.default_rng(0).lognormal(size=256)):
+        scaled, plain = (CompactFIS().fit(X, y, w) for w in (scale * weights, weights))
+        np.testing.assert_array_equal(scaled.predict_proba(X), plain.predict_proba(X))
+
+
+def test_copies_in_a_coarse_table_are_evidence():
+    X = np.repeat([[0], [0], [1], [1]], [600, 400, 400, 600], axis=0)
+    y = np.repeat([0, 1, 0, 1], [600, 400, 400, 600])
+    chances = CompactFIS().fit(X, y).predict_proba([[0], [1]])[:, 1]
+    np.testing.assert_allclose(chances, [0.4, 0.6], atol=0.02)
+
+
+def test_groups_stop_auto_from_rewarding_rules_that_recognise_a_patient():
+    rng = np.random.default_rng(0)
+    patients = np.arange(60).repeat(6)
+    X = rng.normal(size=(60, 8))[patients] + rng.normal(0, 0.01, (360, 8))
+    y = rng.integers(2, size=60)[patients]
+    apart, together = (CompactFIS("auto").fit(X, y, groups=g) for g in (None, patients))
+    assert together.best_params_["max_rules"] <= 5 < apart.best_params_["max_rules"]
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", {1: 20}, {"1": 20}])

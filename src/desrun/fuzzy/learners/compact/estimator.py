@@ -6,8 +6,9 @@ from math import isqrt
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
 
 from desrun.core.arrays import Floats, Ints
 from desrun.core.errors import InputError, check_choice, check_number
@@ -85,8 +86,9 @@ class CompactFIS(RuleClassifier):
         y: Any,
         sample_weight: Any = None,
         progress: Callable[[int, int], None] | None = None,
+        groups: Any = None,
     ) -> Self:
-        """A row of weight 2 counts as two rows. Weights that average below 1 are scaled up to it.
+        """Only the ratios of the weights matter. Rows of one group share an inner fold.
 
         `progress(done, total)` is called after each step of the fit.
         """
@@ -98,7 +100,11 @@ class CompactFIS(RuleClassifier):
         training = Training(
             data, self.columns_.categories, n_classes, int(self.n_terms), self.max_conditions, seed
         )
-        searches = self.max_rules == "auto" and len(rows) >= _AUTO_FOLDS
+        if groups is not None:
+            check_consistent_length(labels, groups)
+            groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0][rows]
+        n_units = len(rows) if groups is None else len(np.unique(groups))
+        searches = self.max_rules == "auto" and n_units >= _AUTO_FOLDS
         total = (1 + searches * _AUTO_FOLDS * len(_AUTO_FACTORS)) * N_STEPS + 1
         done = count(1)
 
@@ -110,7 +116,7 @@ class CompactFIS(RuleClassifier):
         # The products are too small to gain from threads, whose rounding would vary the rules.
         with one_blas_thread():
             if searches:
-                budget = _best_budget(training, rows, weights, budget, step)
+                budget = _best_budget(training, rows, weights, groups, budget, step)
             elif not isinstance(self.max_rules, str | None):
                 budget = int(self.max_rules)
             base = training.learn(rows, weights, budget, step)
@@ -152,18 +158,21 @@ def _row_counts(sample_weight: Any, n_rows: int) -> Floats:
         raise InputError(f"sample_weight has shape {counts.shape}, but there are {n_rows} rows")
     if not (np.isfinite(counts).all() and counts.min() >= 0 and counts.any()):
         raise InputError("sample_weight must be finite and not negative, and not all zero")
-    mean = counts[counts > 0].mean()
-    # The upper bound keeps single precision far from overflow.
-    scaled: Floats = counts / (mean / np.clip(mean, 1, 1e6))
+    scaled: Floats = counts / counts.max()
     return scaled
 
 
 def _best_budget(
-    training: Training, rows: Ints, weights: Floats, usual: int, step: Callable[[], None]
+    training: Training,
+    rows: Ints,
+    weights: Floats,
+    groups: Ints | None,
+    usual: int,
+    step: Callable[[], None],
 ) -> int:
     """The smallest budget whose held-out Brier score is within 1% of the best."""
     labels = training.data.labels[rows]
-    folds = stratified_parts(labels, _AUTO_FOLDS, np.random.default_rng(training.seed))
+    folds = stratified_parts(labels, _AUTO_FOLDS, np.random.default_rng(training.seed), groups)
     budgets = [min(round(usual * factor), MOST_RULES) for factor in _AUTO_FACTORS]
     errors = np.zeros(len(budgets))
     for fold in range(_AUTO_FOLDS):

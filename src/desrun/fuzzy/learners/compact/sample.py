@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from pandas.util import hash_array
 
 from desrun.core.arrays import Floats, Ints
@@ -31,6 +32,8 @@ def weighted_counts(codes: Ints, weights: Floats, length: int = 0) -> Floats:
 def distinct_rows(sample: Sample) -> tuple[Ints, Floats]:
     """One position for each distinct row that has weight, and the row's total weight.
 
+    The weights are scaled to sum to the number of observations, so their own scale has no effect.
+
     They come in the order of their hashes, so the model depends neither on the order of the rows,
     nor on whether a row is given twice or once with weight 2.
     """
@@ -39,7 +42,27 @@ def distinct_rows(sample: Sample) -> tuple[Ints, Floats]:
         hashes = hash_array(hashes ^ cells.view(np.uint64))
     _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
     totals = weighted_counts(group, sample.weights)
-    return first[totals > 0], totals[totals > 0]
+    copies = np.bincount(group[sample.weights > 0], minlength=len(first))[totals > 0]
+    first, totals = first[totals > 0], totals[totals > 0]
+    totals *= _independent_rows(sample, first, copies) / totals.sum()
+    # Single precision hides the rounding errors by which two scales of weights differ.
+    return first, np.maximum(totals, 1e-20).astype(np.float32).astype(np.float64)
+
+
+def _independent_rows(sample: Sample, rows: Ints, copies: Ints) -> int:
+    """How many observations these distinct rows stand for, if each was given `copies` times.
+
+    Copies are new evidence only in a table so coarse that they arise by chance. A row may count
+    ten times as often as it would be expected to if the columns were independent.
+    """
+    repeated = copies > 1
+    if not repeated.any():
+        return len(rows)
+    expected = np.full(repeated.sum(), 10.0 * copies.sum())
+    for cells in sample.values:
+        codes = pd.factorize(cells[rows], use_na_sentinel=False)[0]
+        expected *= weighted_counts(codes, copies / copies.sum())[codes[repeated]]
+    return len(rows) + int(np.minimum(copies[repeated] - 1, expected.astype(np.int64)).sum())
 
 
 def draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
