@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,26 @@ def test_two_datasets_that_agree_are_not_proof():
     assert st.friedman(scores).iman_davenport == pytest.approx((np.inf, 1 / 6))
 
 
+@pytest.mark.parametrize("tie_correction", [True, False])
+@pytest.mark.parametrize(
+    "rows",
+    [[[0.9, 0.8, 0.8]] * 3, [[4, 4, 1, 1]] * 2, [[3, 2, 2], [7, 7, 7], [9, 1, 1]], [[2, 1]] * 5],
+)
+def test_agreement_with_ties_has_the_chance_found_by_enumeration(rows, tie_correction):
+    ranks = stats.rankdata(rows, axis=1)
+    shuffles = np.array(list(product(*map(permutations, ranks))))
+    extreme = (shuffles.sum(axis=1) ** 2).sum(axis=1) >= (ranks.sum(axis=0) ** 2).sum()
+    found = st.friedman(pd.DataFrame(rows), tie_correction=tie_correction)
+    assert found.iman_davenport.p == pytest.approx(extreme.mean())
+
+
+@pytest.mark.parametrize(("k", "alpha"), [(3, 0.1), (90, 0.05), (1000, 0.001)])
+def test_nemenyis_difference_follows_scipys_studentized_range(k, alpha):
+    expected = stats.studentized_range.ppf(1 - alpha, k, np.inf) * np.sqrt(k * (k + 1) / 24)
+    found = st.critical_difference(random_scores(2, k), alpha=alpha)
+    assert found == pytest.approx(expected, rel=1e-7)
+
+
 @pytest.mark.parametrize(
     ("procedure", "k", "q"),
     [
@@ -74,6 +95,44 @@ def test_wilcoxon_uses_common_datasets_and_drops_ties():
     scores = pd.DataFrame({"a": [1, 2, 3, 4, 5, 6, 0, np.nan], "b": 0.0})
     assert st.wilcoxon(scores, "a", "b") == pytest.approx((0, 2 / 2**6))
     assert st.win_tie_loss(scores, "a", "b") == (6, 1, 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wilcoxon_with_equal_differences_has_the_chance_found_by_enumeration(seed):
+    differences = np.random.default_rng(seed).choice([-2, -1, 1, 1, 2, 2, 3], 15)
+    ranks = stats.rankdata(abs(differences))
+    signs = 2 * (np.arange(2**15)[:, None] >> np.arange(15) & 1) - 1
+    extreme = abs(signs @ ranks) >= abs(np.sign(differences) @ ranks)
+    scores = pd.DataFrame({"a": 0.7 + differences / 100, "b": 0.7})
+    assert st.wilcoxon(scores, "a", "b").p == pytest.approx(extreme.mean())
+
+
+@pytest.mark.parametrize(("n", "levels"), [(26, 2**30), (80, 8)])
+def test_wilcoxon_equals_scipys_without_ties_and_on_many_datasets(n, levels):
+    scores = random_scores(n, 2, levels=levels)
+    expected = stats.wilcoxon(scores["m0"], scores["m1"])
+    assert st.wilcoxon(scores, "m0", "m1") == pytest.approx((expected.statistic, expected.pvalue))
+
+
+def test_wilcoxon_holm_adjusts_over_all_pairs():
+    scores = random_scores(8, 3, levels=2**30) + np.array([0, 5, 0])
+    pairs = st.wilcoxon_holm(scores)
+    assert pairs.query("significant")["better"].tolist() == ["m1", "m1"]
+    close = stats.wilcoxon(scores["m0"], scores["m2"]).pvalue
+    assert pairs["adjusted_p"].tolist() == pytest.approx([3 * 2 / 2**8] * 2 + [close])
+
+
+def test_the_bayesian_test_has_a_closed_form_when_all_differences_are_equal():
+    # Only the prior's weight w, which is Beta(0.5, n), is left to chance. With a difference
+    # between one and two ropes, the mass above the rope is (1 - w)^2 and the rest is within it.
+    scores = pd.DataFrame({"a": [0.815] * 3, "b": 0.8})
+    better = stats.beta.cdf(1 - np.sqrt(0.5), 0.5, 3)
+    assert st.bayesian_signed_rank(scores, "a", "b") == pytest.approx(
+        (better, 1 - better, 0), abs=0.005
+    )
+    assert st.bayesian_signed_rank(scores, "b", "a").worse == pytest.approx(better, abs=0.005)
+    assert st.bayesian_signed_rank(scores, "a", "b", rope=0.02) == (0, 1, 0)
+    assert st.bayesian_signed_rank(scores, "a", "a", rope=0) == (0.5, 0, 0.5)
 
 
 def test_identical_methods_never_differ():

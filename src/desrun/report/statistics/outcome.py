@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from desrun.core.arrays import Floats
 
@@ -11,7 +12,14 @@ ALPHA = 0.05
 
 
 class Outcome(NamedTuple):
-    """A test statistic and its p-value (two-sided, where the test has sides)."""
+    """The result of a significance test.
+
+    Attributes
+    ----------
+    statistic : float
+    p : float
+        The p-value; two-sided, where the test has sides.
+    """
 
     statistic: float
     p: float
@@ -25,8 +33,23 @@ def denoised(values: ArrayLike) -> Floats:
     return np.round(np.asarray(values, dtype=float), 10)
 
 
+def normal_p(z: ArrayLike) -> Floats:
+    """The two-sided p-value of a standard normal statistic."""
+    return np.asarray(2 * special.ndtr(-np.abs(z)))
+
+
 def holm_adjusted(p_values: ArrayLike) -> Floats:
-    """Holm's step-down adjustment: compare the results with alpha itself."""
+    """Adjust the p-values of several tests by Holm's step-down method (Holm, 1979).
+
+    Parameters
+    ----------
+    p_values : array-like of shape (n_tests,)
+
+    Returns
+    -------
+    ndarray of shape (n_tests,)
+        In the same order. Compare them with the significance level itself.
+    """
     p = np.asarray(p_values, dtype=float)
     order = np.argsort(p, kind="stable")
     adjusted = np.empty_like(p)
