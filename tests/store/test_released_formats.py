@@ -1,10 +1,13 @@
 """Runs stored by a release open, whole, in every later one. The files are never regenerated."""
 
+import shutil
 from pathlib import Path
 
 import pytest
+from sklearn.metrics import matthews_corrcoef
 
 from desrun import load_results
+from desrun.core.errors import InputError
 from desrun.store import find_runs
 
 STORED = Path(__file__).parent / "format_1"
@@ -23,3 +26,20 @@ def test_runs_of_format_1_open_whole():
         )
     assert len(runs["knora_u"].grid()) == 28
     assert sum(len(runs["autofis"].rules(fold)) for fold in (0, 1)) == 27
+
+
+def test_format_1_gets_the_new_measures_of_labels_and_says_what_it_lacks():
+    run = find_runs(STORED)[0]
+    folds = [fold for _, fold in run.predictions().groupby("fold")]
+    expected = [matthews_corrcoef(fold["true"], fold["predicted"]) for fold in folds]
+    assert run.scores(run.measure("mcc")) == pytest.approx(expected)
+    with pytest.raises(InputError, match="no stored probabilities"):
+        run.scores(run.measure("roc_auc"))
+
+
+@pytest.mark.parametrize("name", ["folds.csv", "predictions.csv"])
+def test_a_cut_file_of_format_1_is_named(tmp_path, name):
+    copy = Path(shutil.copytree(find_runs(STORED)[0].path, tmp_path / "run"))
+    (copy / name).write_bytes((copy / name).read_bytes()[:-20])
+    with pytest.raises(InputError, match=name):
+        load_results(tmp_path)

@@ -33,11 +33,12 @@ def result(fold):
         predicted=LABELS[::-1],
         grid=pd.DataFrame({"k": [1, 2], "accuracy": [0.1 + fold, np.nan]}),
         rules=pd.DataFrame({"rule": [f"@x is {fold}"], "class": ["007"], "weight": [0.5]}),
+        probabilities=np.roll(np.eye(6), fold, axis=1),
     )
 
 
 def fill(run, until=3, restart=False):
-    with run.locked(restart):
+    with run.locked(lambda _: not restart):
         for fold in range(run.finished, until):
             run.add(result(fold))
     return Run.open(run.path)
@@ -63,7 +64,7 @@ def test_formulas_stay_text_in_a_spreadsheet(tmp_path):
     assert text.count("'=1+1") == text.count("=1+1") == 6
 
 
-@pytest.mark.parametrize("writes", range(14))
+@pytest.mark.parametrize("writes", range(21))
 def test_a_disk_that_fills_at_any_write_loses_no_finished_fold(tmp_path, monkeypatch, writes):
     expected = contents(fill(writer(tmp_path / "whole")).path)
     allowed = iter(range(writes))
@@ -79,7 +80,7 @@ def test_a_disk_that_fills_at_any_write_loses_no_finished_fold(tmp_path, monkeyp
         patch.setattr(Path, "write_bytes", write_until_full)
         with pytest.raises(OSError, match="No space"):
             fill(writer(tmp_path / "cut"))
-    finished = max(0, writes - 2) // 4
+    finished = max(0, writes - 3) // 6
     runs = find_runs(tmp_path / "cut")
     assert [len(run.predictions()) for run in runs] == [6 * finished] * (finished > 0)
     assert contents(fill(writer(tmp_path / "cut")).path) == expected
@@ -109,9 +110,47 @@ def test_names_cannot_lead_out_of_the_results_folder(tmp_path):
 
 def test_newer_and_damaged_runs_are_refused_by_name(tmp_path):
     manifest = fill(writer(tmp_path)).path / "run.json"
-    manifest.write_text(json.dumps({"desrun_results_format": 2}))
+    manifest.write_text(json.dumps({"desrun_results_format": 3}))
     with pytest.raises(InputError, match="upgrade desrun"):
         find_runs(tmp_path)
     manifest.write_text("{")
     with pytest.raises(InputError, match=manifest.parent.name):
         find_runs(tmp_path)
+
+
+FILES = ["folds.csv", "predictions.csv", "grid.csv", "rules.csv", "probabilities-2.npz"]
+HARMS = {
+    "cut": lambda path: path.write_bytes(path.read_bytes()[:-5]),
+    "deleted": lambda path: path.unlink(),
+    "emptied": lambda path: path.write_bytes(b""),
+    "altered": lambda path: path.write_bytes(path.read_bytes()[::-1]),
+    "a line less": lambda path: path.write_bytes(path.read_bytes()[:-1].rpartition(b"\n")[0]),
+}
+
+
+@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize("name", [*FILES, "run.json", "checksums.json"])
+def test_damage_is_named_by_readers_and_mended_by_a_rerun(tmp_path, name, harm):
+    path = fill(writer(tmp_path)).path
+    whole = contents(path)
+    HARMS[harm](path / name)
+    with pytest.raises(InputError, match=name):
+        load_results(tmp_path)
+    if harm == "cut" and name in FILES:
+        assert Run.inspect(path).finished == 2
+    assert contents(fill(writer(tmp_path)).path) == whole
+
+
+def test_an_edited_score_is_damage(tmp_path):
+    folds = fill(writer(tmp_path)).path / "folds.csv"
+    folds.write_bytes(folds.read_bytes().replace(b"0.25", b"0.95"))
+    assert Run.inspect(folds.parent).finished == 1
+
+
+def test_scores_come_from_the_stored_predictions_and_probabilities(tmp_path):
+    run = fill(writer(tmp_path))
+    assert run.probabilities().to_numpy()[6:12].tolist() == result(1).probabilities.tolist()
+    assert run.scores(run.measure("recall_NA")).tolist() == [0, 0, 0]
+    truth = np.argsort(np.argsort(LABELS))
+    squares = [((result(fold).probabilities - np.eye(6)[truth]) ** 2).sum() for fold in range(3)]
+    assert run.scores(run.measure("brier")) == pytest.approx(np.array(squares) / 6)

@@ -13,7 +13,7 @@ from desrun.config.overrides import key_of
 from desrun.core.errors import InputError
 from desrun.core.failures import describe
 from desrun.experiment import Job, Plan, Session
-from desrun.store import Run, stored_run
+from desrun.store import Run
 
 
 def run_requests(requests: Sequence[Request], composer: Composer) -> bool:
@@ -131,7 +131,7 @@ class _Sweep:
         outcomes = launch(requests, composer, self.label)
         for (request, path), outcome in zip(pending, outcomes, strict=True):
             # One killed worker fails its whole batch, in which other jobs may have finished.
-            run = outcome if isinstance(outcome, Run) else path and stored_run(path)
+            run = outcome if isinstance(outcome, Run) else path and Run.inspect(path)
             if run and run.complete:
                 self._succeed(request, run)
             else:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desrun.core.arrays import Ints
+from desrun.core.arrays import Array, Ints, kernel
 
 
 def stratified_parts(
@@ -19,18 +19,43 @@ def stratified_parts(
             np.arange(len(labels)) % n_parts
         )
         return parts
-    groups = np.unique(groups, return_inverse=True)[1]
-    counts = np.zeros((groups.max() + 1, labels.max() + 1))
-    np.add.at(counts, (groups, labels), 1)
-    shares = counts / np.maximum(counts.sum(axis=0), 1)
-    sizes = counts.sum(axis=1)
-    held, rows_held = np.zeros((n_parts, counts.shape[1])), np.zeros(n_parts)
-    part_of_group = np.empty(len(counts), np.intp)
-    shuffled = rng.permutation(len(counts))
-    # Largest first, each to the part with least of its classes, then with fewest rows.
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        crowding = (held * shares[group]).sum(axis=1).round(12)
-        part = part_of_group[group] = np.lexsort((rows_held, crowding))[0]
-        held[part] += shares[group]
-        rows_held[part] += sizes[group]
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    class_sizes = np.bincount(labels)
+    # One entry for each class that a group has, in order of group.
+    pairs, counts = np.unique(groups * len(class_sizes) + labels, return_counts=True)
+    owners, classes = np.divmod(pairs, len(class_sizes))
+    starts = np.searchsorted(owners, np.arange(len(sizes) + 1))
+    shuffled = rng.permutation(len(sizes))
+    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    held, rows_held = np.zeros((n_parts, len(class_sizes))), np.zeros(n_parts)
+    part_of_group = np.empty(len(sizes), np.intp)
+    shares = counts / class_sizes[classes]
+    _deal(largest_first, sizes, starts, classes, shares, held, rows_held, part_of_group)
     return part_of_group[groups]
+
+
+@kernel()
+def _deal(
+    order: Array,
+    sizes: Array,
+    starts: Array,
+    classes: Array,
+    shares: Array,
+    held: Array,
+    rows_held: Array,
+    part_of_group: Array,
+) -> None:
+    """Give each group to the part that holds least of its classes, then to the smallest part."""
+    for group in order:
+        best, least = 0, np.inf
+        for part in range(len(rows_held)):
+            crowding = 0.0
+            for entry in range(starts[group], starts[group + 1]):
+                crowding += held[part, classes[entry]] * shares[entry]
+            crowding = np.rint(crowding * 1e12)  # So that rounding errors do not break ties.
+            if crowding < least or (crowding == least and rows_held[part] < rows_held[best]):
+                best, least = part, crowding
+        for entry in range(starts[group], starts[group + 1]):
+            held[best, classes[entry]] += shares[entry]
+        rows_held[best] += sizes[group]
+        part_of_group[group] = best

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from desrun.core.arrays import Array, Ints
-from desrun.core.contract import Evaluation
+from desrun.core.contract import Evaluation, answer
 from desrun.core.memo import Memo, shared
 from desrun.data import Dataset, Split
 from desrun.experiment.job import Job
 from desrun.experiment.plan import Plan
-from desrun.experiment.scores import score
+from desrun.measures import Answers, score_all
 from desrun.model.fitting import (
     Progress,
     fit_encoder,
@@ -36,7 +36,7 @@ def run_fold(plan: Plan, fold: int, memo: Memo, progress: Progress | None = None
         started = memo.clock()
         fit_estimator(estimator, X_train, dataset, split, column_sources, progress)
         fitted = memo.clock()
-        predicted = np.asarray(estimator.predict(X_test))
+        predicted, shares = answer(estimator, X_test)
         answered = memo.clock()
         evaluate = getattr(estimator, "evaluate", None)
         evaluation = evaluate(X_test, true) if evaluate else Evaluation()
@@ -45,6 +45,8 @@ def run_fold(plan: Plan, fold: int, memo: Memo, progress: Progress | None = None
             predicted = np.where(reachable, true, predicted)
             evaluation = Evaluation({key: evaluation.measures[key] for key in _ORACLE_MEASURES})
 
+    if job.method.bound or (shares is not None and shares.shape[1] != len(plan.classes)):
+        shares = None
     scores = {
         "dataset": dataset.name,
         "method": plan.settings["method"],
@@ -57,7 +59,9 @@ def run_fold(plan: Plan, fold: int, memo: Memo, progress: Progress | None = None
         "n_features": dataset.n_features,
         "n_classes": len(plan.classes),
         "n_missing": dataset.n_missing,
-        **score(true, predicted, plan.classes),
+        **score_all(
+            Answers(*np.searchsorted(plan.classes, [true, predicted]), plan.classes, shares)
+        ),
         "n_rules": getattr(estimator, "n_rules_", None),
         "fit_seconds": round(fitted - started, 6),
         "predict_seconds": round(answered - fitted, 6),
@@ -67,7 +71,7 @@ def run_fold(plan: Plan, fold: int, memo: Memo, progress: Progress | None = None
     scores |= {key: value for key, value in extras.items() if key not in scores}
     rules = getattr(estimator, "rules_", None) if scores["n_rules"] is not None else None
     return FoldResult(
-        scores, split.test, true, predicted.astype(true.dtype), evaluation.grid, rules
+        scores, split.test, true, predicted.astype(true.dtype), evaluation.grid, rules, shares
     )
 
 

@@ -14,7 +14,7 @@ from desrun.data import Dataset, Split
 from desrun.experiment.job import Job
 from desrun.experiment.protocols import Protocol, folds_checksum, make_folds
 from desrun.experiment.provenance import code_version, environment
-from desrun.store import Run, RunWriter, run_folder, stored_run
+from desrun.store import Run, RunWriter, run_folder
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ class Plan:
 
     def finished(self) -> Run | None:
         """The stored run, if it has every fold."""
-        run = stored_run(self.path)
-        return run if run is not None and run.complete else None
+        run = Run.inspect(self.path)
+        return run if run.complete else None
 
     def writer(self) -> RunWriter:
         protocol = {"name": self.protocol.name, **vars(self.protocol)}

@@ -55,7 +55,10 @@ class Session:
         observer = observer or Observer()
         clock().on_compile = observer.compiling
         writer = plan.writer()
-        with writer.locked(plan.job.force, observer.waiting), limited_threads(plan.job.n_jobs):
+        with (
+            writer.locked(lambda _: not plan.job.force, observer.waiting),
+            limited_threads(plan.job.n_jobs),
+        ):
             observer.folds(writer.finished, len(plan.folds))
             for fold in range(writer.finished, len(plan.folds)):
                 writer.add(run_fold(plan, fold, self._memo, observer.fitting))

@@ -1,14 +1,19 @@
 """What is measured on labelled rows. The same `Measure` scores folds, tunes and ranks."""
 
-from desrun.measures.answers import Answers, Counts, rarer_class
-from desrun.measures.measure import MEASURES, Measure, Scoring, get_measure, score_all
+from desrun.measures.answers import Answers, Counts, class_position, rarer_class
+from desrun.measures.costs import Costs, cost_matrix
+from desrun.measures.measure import MEASURES, Measure, Scoring, cost_measure, get_measure, score_all
 
 __all__ = [
     "MEASURES",
     "Answers",
+    "Costs",
     "Counts",
     "Measure",
     "Scoring",
+    "class_position",
+    "cost_matrix",
+    "cost_measure",
     "get_measure",
     "rarer_class",
     "score_all",

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.errors import InputError, nearest
+from desrun.core.values import match_categories
 from desrun.measures.probabilities import ranking_scores
 
 
@@ -82,3 +84,15 @@ def rarer_class(truth: Ints, n_classes: int) -> int | None:
         return None
     first, second = np.bincount(truth, minlength=2)
     return 0 if first < second else 1
+
+
+def class_position(setting: str, label: object, classes: Array) -> int:
+    """Where the class that a `setting` calls `label` is among `classes`."""
+    names = [str(each) for each in classes]
+    position = int(match_categories([label], names)[0])
+    if position < 0:
+        raise InputError(
+            f"{setting} names the class {label!r}, which the data does not have; "
+            f"did you mean {nearest(label, names)!r}?"
+        )
+    return position

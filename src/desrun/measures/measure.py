@@ -9,7 +9,8 @@ import numpy as np
 from desrun.core.arrays import Array, Floats
 from desrun.core.errors import InputError, nearest
 from desrun.measures import labels, probabilities
-from desrun.measures.answers import Answers, Counts, rarer_class
+from desrun.measures.answers import Answers, Counts, class_position, rarer_class
+from desrun.measures.costs import Costs, cost_matrix
 
 Scoring = str | Callable[..., float]
 
@@ -33,6 +34,8 @@ class Measure:
         The formula gives a score for each class. The measure is that of the class `label` or,
         without one, of the positive class of two, or the mean over more than two.
     label : str or None
+    is_own : bool
+        It is a user's scorer, so a stored column of its name may be something else.
     """
 
     name: str
@@ -44,6 +47,7 @@ class Measure:
     of_answers: Callable[[Answers], Any] | None = None
     by_class: bool = False
     label: str | None = None
+    is_own: bool = False
 
     @property
     def sign(self) -> int:
@@ -77,13 +81,7 @@ class Measure:
         if not self.by_class:
             return scores
         if self.label is not None:
-            names = [str(label) for label in classes]
-            if self.label not in names:
-                raise InputError(
-                    f"{self.name} names the class {self.label!r}, which the data does not have; "
-                    f"did you mean {nearest(self.label, names)!r}?"
-                )
-            positive = names.index(self.label)
+            positive = class_position(self.name, self.label, classes)
         return labels.class_mean(scores) if positive is None else scores[..., positive]
 
 
@@ -174,6 +172,29 @@ def get_measure(scoring: Scoring, classes: Sequence[Any] | Array | None = None) 
         is_percentage=False,
         needs_probabilities=scorer.needs_probabilities,
         of_answers=scorer,
+        is_own=True,
+    )
+
+
+def cost_measure(costs: Costs) -> Measure:
+    """The mean cost of a row's answer.
+
+    Parameters
+    ----------
+    costs : dict or list of lists
+        See `desrun.measures.cost_matrix`.
+
+    Returns
+    -------
+    Measure
+    """
+
+    def mean_cost(answers: Answers) -> float:
+        paid = cost_matrix(costs, answers.classes)[answers.truth, answers.predicted]
+        return float(np.average(paid, weights=answers.weights))
+
+    return Measure(
+        "cost", "mean cost", greater_is_better=False, is_percentage=False, of_answers=mean_cost
     )
 
 

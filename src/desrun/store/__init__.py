@@ -1,6 +1,7 @@
 """Stored results. This is the only package that knows their layout (docs/results.md)."""
 
-from desrun.store.reading import Run, find_runs, load_results, stored_run
+from desrun.store.reading import find_runs, folds_table, load_results
+from desrun.store.run import Run
 from desrun.store.writing import FoldResult, RunWriter, run_folder
 
 __all__ = [
@@ -8,7 +9,7 @@ __all__ = [
     "Run",
     "RunWriter",
     "find_runs",
+    "folds_table",
     "load_results",
     "run_folder",
-    "stored_run",
 ]

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from desrun.core.arrays import Array
+from desrun.core.arrays import Array, Floats
 from desrun.core.files import replacing
 from desrun.core.spreadsheet import as_text
-from desrun.store import layout
-from desrun.store.reading import Run, read_cells, stored_run
+from desrun.store import integrity, layout
+from desrun.store.run import Run
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class FoldResult:
     predicted: Array
     grid: pd.DataFrame | None = None
     rules: pd.DataFrame | None = None
+    probabilities: Floats | None = None
+    weights: Floats | None = None
 
 
 def run_folder(results_dir: Path, settings: Mapping[str, Any], key: str) -> Path:
@@ -58,7 +60,6 @@ class RunWriter:
         n_folds: int,
     ) -> None:
         self.path = path
-        self.finished = 0
         self._config = config
         self._manifest: dict[str, Any] = {
             layout.FORMAT_KEY: layout.FORMAT,
@@ -67,14 +68,22 @@ class RunWriter:
             "classes": classes,
             "n_folds": n_folds,
         }
-        self._scores: list[dict[str, Any]] = []
+        self._scores: list[dict[str, str]] = []
         self._details: dict[str, bytes] = {}
+        self._checksums: list[dict[str, integrity.Checksum]] = []
+
+    @property
+    def finished(self) -> int:
+        """The number of folds that are stored."""
+        return len(self._checksums)
 
     @contextmanager
     def locked(
-        self, restart: bool = False, on_wait: Callable[[], None] = lambda: None
+        self,
+        keeps: Callable[[Run], bool] = lambda run: True,
+        on_wait: Callable[[], None] = lambda: None,
     ) -> Iterator[None]:
-        """Wait for any other process on this run, then take over the folds that are finished."""
+        """Wait for any other process on this run, then take over its sound folds if it `keeps`."""
         from filelock import FileLock, Timeout  # Not at the top: readers of results do not need it.
 
         locks = self.path.parents[1] / ".locks"
@@ -86,59 +95,83 @@ class RunWriter:
             on_wait()
             lock.acquire()
         try:
-            if not restart and (run := stored_run(self.path)):
+            run = Run.inspect(self.path)
+            if run.finished and keeps(run):
                 self._resume(run)
             yield
         finally:
             lock.release()
 
     def add(self, result: FoldResult) -> None:
-        tables: dict[str, dict[str, Array]] = {
-            layout.PREDICTIONS: {
-                "row": result.rows,
-                "true": result.true,
-                "predicted": result.predicted,
-            }
-        }
-        for name, frame in ((layout.GRID, result.grid), (layout.RULES, result.rules)):
-            if frame is not None:
-                tables[name] = {str(key): column.to_numpy() for key, column in frame.items()}
-        if not self.finished:
-            self._start(result.scores, tables)
+        """Store the next fold."""
+        tables = _tables(result)
+        sums = {} if self.finished else self._start(result.scores, tables)
         for name, columns in tables.items():
-            rows = zip(repeat(self.finished), *map(_cells, columns.values()))
-            earlier = self._details.get(name) or _csv([["fold", *columns]])
-            self._details[name] = earlier + _csv(rows)
-            _replace(self.path / name, self._details[name])
-        self._scores.append({key: _cell(value) for key, value in result.scores.items()})
-        header = list({key: None for scores in self._scores for key in scores})
-        lines = ([scores.get(key) for key in header] for scores in self._scores)
-        _replace(self.path / layout.FOLDS, _csv([header, *lines]))
-        self.finished += 1
+            added = _csv(zip(repeat(self.finished), *map(_cells, columns.values())))
+            if not self.finished:
+                added = _csv([["fold", *columns]]) + added
+            self._details[name] = self._details.get(name, b"") + added
+            self._write(name, self._details[name])
+            earlier = self._checksums[-1][name] if self.finished else None
+            sums[name] = integrity.checksum(added, earlier)
+        if result.probabilities is not None:
+            name, content = layout.probabilities_file(self.finished), _packed(result.probabilities)
+            self._write(name, content)
+            sums[name] = integrity.checksum(content)
 
-    def _start(self, scores: dict[str, Any], tables: dict[str, dict[str, Array]]) -> None:
+        self._scores.append({key: _text(value) for key, value in result.scores.items()})
+        header = list({key: None for scores in self._scores for key in scores})
+        rows = [{key: scores.get(key, "") for key in header} for scores in self._scores]
+        self._write(layout.FOLDS, _csv([header, *(row.values() for row in rows)]))
+        sums[layout.FOLDS] = integrity.row_checksum(rows[-1])
+        self._write(layout.CHECKSUMS, json.dumps([*self._checksums, sums]).encode())
+        self._checksums.append(sums)
+
+    def _start(
+        self, scores: dict[str, Any], tables: dict[str, dict[str, Array]]
+    ) -> dict[str, integrity.Checksum]:
         self.path.mkdir(parents=True, exist_ok=True)
-        (self.path / layout.FOLDS).unlink(missing_ok=True)
+        self._write(layout.CHECKSUMS, b"[]")
+        for earlier in (*self.path.glob("*.npz"), *self.path.glob(".*.draft")):
+            earlier.unlink()
         text_columns = {
             name: [key for key, values in columns.items() if _is_text(values)]
             for name, columns in tables.items()
         }
         text_columns[layout.FOLDS] = [key for key in scores if isinstance(scores[key], str)]
-        manifest = json.dumps(self._manifest | {"text_columns": text_columns}, indent=1)
+        manifest = json.dumps(self._manifest | {"text_columns": text_columns}, indent=1) + "\n"
         config = yaml.safe_dump(self._config, sort_keys=False, allow_unicode=True)
-        _replace(self.path / layout.CONFIG, config.encode())
-        _replace(self.path / layout.MANIFEST, f"{manifest}\n".encode())
+        self._write(layout.CONFIG, config.encode())
+        self._write(layout.MANIFEST, manifest.encode())
+        return {layout.MANIFEST: integrity.checksum(manifest.encode())}
 
     def _resume(self, run: Run) -> None:
-        self.finished = run.finished
-        if run.complete:
-            return
-        header, *lines = read_cells(self.path / layout.FOLDS)
-        self._scores = [dict(zip(header, line, strict=True)) for line in lines]
-        for name in run.text_columns.keys() & layout.DETAILS:
-            header, *lines = read_cells(self.path / name)
-            kept = (line for line in lines if int(line[0]) < run.finished)
-            self._details[name] = _csv([header, *kept])
+        self._checksums = integrity.read_checksums(self.path)[: run.finished]
+        self._scores = integrity.read_rows((self.path / layout.FOLDS).read_bytes())[: run.finished]
+        for name in self._checksums[-1].keys() & layout.DETAILS:
+            self._details[name] = (self.path / name).read_bytes()[: self._checksums[-1][name][0]]
+
+    def _write(self, name: str, content: bytes) -> None:
+        with replacing(self.path / name) as draft:
+            draft.write_bytes(content)
+
+
+def _tables(result: FoldResult) -> dict[str, dict[str, Array]]:
+    predictions = {"row": result.rows, "true": result.true, "predicted": result.predicted}
+    if result.weights is not None:
+        predictions["weight"] = result.weights
+    tables = {layout.PREDICTIONS: predictions}
+    for name, frame in ((layout.GRID, result.grid), (layout.RULES, result.rules)):
+        if frame is not None:
+            tables[name] = {str(key): column.to_numpy() for key, column in frame.items()}
+    return tables
+
+
+def _packed(probabilities: Floats) -> bytes:
+    content = io.BytesIO()
+    arrays: dict[str, Any] = {layout.PROBABILITIES_KEY: probabilities.astype(np.float32)}
+    np.savez_compressed(content, **arrays)
+    return content.getvalue()
 
 
 def _is_text(values: Array) -> bool:
@@ -150,6 +183,11 @@ def _is_text(values: Array) -> bool:
 def _cell(value: Any) -> Any:
     missing = value is pd.NA or (isinstance(value, float) and value != value)
     return None if missing else as_text(value)
+
+
+def _text(value: Any) -> str:
+    cell = _cell(value)
+    return "" if cell is None else str(cell)
 
 
 def _cells(values: Array) -> Iterable[Any]:
@@ -166,8 +204,3 @@ def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
