@@ -1,6 +1,7 @@
 """What every fuzzy rule classifier does once it has rules."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,8 +16,10 @@ from desrun.core.contract import Classifier, Findings
 from desrun.core.errors import InputError
 from desrun.fuzzy import describe
 from desrun.fuzzy.columns import Columns, as_table
-from desrun.fuzzy.decision import combined_scores, shares, winners
+from desrun.fuzzy.decision import shares, winners
 from desrun.fuzzy.explain import explain
+from desrun.fuzzy.model import RuleModel
+from desrun.fuzzy.profile import ColumnProfiles
 from desrun.fuzzy.rulebase import RuleBase
 
 
@@ -40,6 +43,7 @@ class RuleClassifier(Classifier):
         table = as_table(X)
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
+        self.label_ = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else None
         y = column_or_1d(y, warn=True)
         check_consistent_length(table, y)
         if n_unlabelled := pd.isna(y).sum():
@@ -54,17 +58,20 @@ class RuleClassifier(Classifier):
 
     def _keep(
         self,
-        rule_bases: list[RuleBase],
+        rule_bases: Sequence[RuleBase],
         values: Floats,
         labels: Ints,
         *,
         committee: str | None = None,
+        abstain: bool = False,
+        unseen_is_missing: bool = False,
         class_firing: Floats | None = None,
         sample_weight: Floats | None = None,
     ) -> None:
-        """Store one rule base, or a "mean" or "vote" committee of several with one vocabulary.
+        """Make `rule_model_` of one rule base, or of a committee of several.
 
-        `class_firing` (all rules × classes) saves a pass over the rows if it is known already.
+        `RuleModel` describes `committee`, `abstain` and `unseen_is_missing`. `class_firing`
+        (all rules × classes) saves a pass over the rows if it is known already.
         """
         if class_firing is None:
             class_firing = np.vstack(
@@ -72,22 +79,53 @@ class RuleClassifier(Classifier):
             )
         classes = np.concatenate([base.classes for base in rule_bases])
         total = len(labels) if sample_weight is None else sample_weight.sum()
-        self.rule_bases_ = rule_bases
-        self.committee_ = committee
-        self.rule_support_ = class_firing.sum(axis=1) / total
-        self.rule_confidence_ = shares(class_firing)[np.arange(len(classes)), classes]
+        model = RuleModel(
+            method=type(self).__name__,
+            columns=self.columns_,
+            classes=self.classes_,
+            priors=self.priors_,
+            members=tuple(rule_bases),
+            support=class_firing.sum(axis=1) / total,
+            confidence=shares(class_firing)[np.arange(len(classes)), classes],
+            committee=committee,
+            abstain=abstain,
+            unseen_is_missing=unseen_is_missing,
+            label=self.label_,
+        )
+        self.rule_model_ = replace(model, profiles=ColumnProfiles.of(values, model.used_columns))
+
+    def _restore(self, model: RuleModel) -> None:
+        """Become the fitted estimator whose `rule_model_` is `model`."""
+        self.rule_model_ = model
+        self.columns_, self.n_features_in_ = model.columns, len(model.columns.names)
+        self.classes_, self.priors_, self.label_ = model.classes, model.priors, model.label
+
+    @property
+    def _model(self) -> RuleModel:
+        if "rule_bases_" in vars(self):
+            self._restore_format_1()
+        check_is_fitted(self, "rule_model_")
+        return self.rule_model_
+
+    def _restore_format_1(self) -> None:
+        state = vars(self)
+        bases = state.pop("rule_bases_")
+        old = vars(bases[0].vocabulary)
+        none = np.zeros(len(old["names"]), dtype=bool)
+        old.update(pieces=np.empty((len(none), 0, 4)), normalised=none, custom=none)
+        link = "softmax" if type(self).__name__ == "CompactFIS" else "shares"
+        members = tuple(replace(base, link=link) for base in bases)
+        head = type(self).__name__, self.columns_, self.classes_, self.priors_, members
+        rest = (state.pop(name) for name in ("rule_support_", "rule_confidence_", "committee_"))
+        self._restore(RuleModel(*head, *rest))
 
     def _read(self, X: Any) -> Floats:
-        check_is_fitted(self, "rule_bases_")
-        return self.columns_.encode(as_table(X), type(self).__name__)
-
-    def _probabilities(self, scores: Floats) -> Floats:
-        return np.where(scores.any(axis=1, keepdims=True), shares(scores), self.priors_)
+        """Every column of X as numbers (columns × rows), whether or not the rules use it."""
+        return self._model.columns.encode(as_table(X), type(self).__name__)
 
     def class_scores(self, X: Any) -> Floats:
         """Rows × classes: the scores that `explain` takes apart. The highest one wins."""
-        values = self._read(X)
-        return combined_scores(self.rule_bases_, self.committee_, self.priors_, values, self.n_jobs)
+        return self._model.scores(self._model.encode(X), self.n_jobs)
 
     def predict(self, X: Any) -> Array:
         """The class of highest score; among tied classes, the most frequent in training."""
@@ -96,15 +134,11 @@ class RuleClassifier(Classifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows × classes. A row's first maximum is always the class that `predict` gives."""
-        scores = self.class_scores(X)
-        probabilities, chosen = self._probabilities(scores), winners(scores, self.priors_)
-        tied = np.flatnonzero(probabilities.argmax(axis=1) != chosen)
-        probabilities[tied, chosen[tied]] = np.nextafter(probabilities[tied].max(axis=1), 2)
-        return probabilities
+        return self._model.probabilities(self.class_scores(X))
 
     def explain(self, X: Any) -> pd.DataFrame:
         """For each row of X, the rules that fired and what each added to its class's score."""
-        return explain(self, self._read(X))
+        return explain(self._model, self._model.encode(X))
 
     def findings(self) -> Findings:
         """The settings that `fit` chose, and the rules that it learned."""
@@ -118,33 +152,31 @@ class RuleClassifier(Classifier):
 
     @property
     def n_rules_(self) -> int:
-        return sum(map(len, self.rule_bases_))
+        return self._model.n_rules
 
     @property
     def rules_(self) -> pd.DataFrame:
         """One row a rule: conditions, class, weight, support, confidence (and member)."""
-        return describe.rule_table(self)
+        return describe.rule_table(self._model)
 
     @property
     def terms_(self) -> pd.DataFrame:
         """The numeric terms that the rules use, defined in the data's own units."""
-        return describe.term_table(self)
+        return describe.term_table(self._model)
 
     def rules_text(self) -> str:
         """The rules as sentences, how they decide, and what their terms mean."""
-        check_is_fitted(self, "rule_bases_")
-        return describe.as_text(self)
+        return describe.as_text(self._model)
 
     def export_rules(self, path: str | Path) -> None:
         """Write the rules as .txt, .csv or .json, by the suffix of `path`."""
-        check_is_fitted(self, "rule_bases_")
-        describe.export(self, Path(path))
+        describe.export(self._model, Path(path))
 
     def plot_terms(self, X: Any, column: str | int, ax: Any = None) -> Any:
         """Draw a numeric column's terms over its histogram in X. Returns the matplotlib axes."""
         from desrun.fuzzy.plot import plot_terms  # matplotlib is slow to load.
 
-        return plot_terms(self, self._read(X), column, ax)
+        return plot_terms(self._model, self._read(X), column, ax)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

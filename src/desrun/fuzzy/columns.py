@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pandas.api.types import infer_dtype, is_bool_dtype, is_object_dtype, is_string_dtype
-from scipy.sparse import issparse
-from sklearn.utils import check_array
 
-from desrun.core.arrays import Floats
+from desrun.core.arrays import Floats, Ints
 from desrun.core.errors import InputError, nearest
+
+Rows = pd.DataFrame | ArrayLike
+"""A table of rows. Sparse matrices, and Polars and Arrow tables, serve too."""
 
 UNSEEN = -1
 # Differences between two values, which every slope needs, must not overflow.
@@ -44,30 +45,43 @@ class Columns:
         ]
         return cls(names, categories, named)
 
-    def encode(self, table: pd.DataFrame, owner: str) -> Floats:
-        """Columns × rows. A category is its number, or UNSEEN; a missing cell is NaN."""
-        values = np.empty((len(self.names), len(table)))
-        for j, (_, column) in enumerate(self._match(table, owner).items()):
+    def encode(self, table: pd.DataFrame, owner: str, only: Ints | None = None) -> Floats:
+        """The cells as numbers: a category is its number or UNSEEN, and a missing cell is NaN.
+
+        Parameters
+        ----------
+        table : DataFrame
+        owner : str
+            What messages call the model.
+        only : ndarray of int, optional
+            The columns to read. The others are left at 0, and a table with names may lack them.
+
+        Returns
+        -------
+        ndarray of shape (n_columns, n_rows)
+        """
+        wanted = list(range(len(self.names))) if only is None else only.tolist()
+        values = np.zeros((len(self.names), len(table)))
+        for j, (_, column) in zip(wanted, self._match(table, owner, wanted).items(), strict=True):
             known = self.categories[j]
             values[j] = _numbers(column, self.names[j]) if known is None else _codes(column, known)
         return values
 
     def position(self, key: str | int) -> int:
+        """The position of the column that has `key` as its name or position."""
         return _position(key, self.names)
 
-    def _match(self, table: pd.DataFrame, owner: str) -> pd.DataFrame:
+    def _match(self, table: pd.DataFrame, owner: str, wanted: list[int]) -> pd.DataFrame:
         if self.named and _is_named(table):
-            given = [str(name) for name in table.columns]
-            if given == self.names:
-                return table
-            wanted, position = set(self.names), {name: j for j, name in enumerate(given)}
-            _refuse_repeats(name for name in given if name in wanted)
-            if absent := [name for name in self.names if name not in position]:
+            given, names = [str(name) for name in table.columns], [self.names[j] for j in wanted]
+            needed, position = set(names), {name: j for j, name in enumerate(given)}
+            _refuse_repeats(name for name in given if name in needed)
+            if absent := [name for name in names if name not in position]:
                 raise InputError(
-                    f"X lacks {len(absent)} of the columns that {owner} was fitted on, "
+                    f"X lacks {len(absent)} of the columns that {owner} needs, "
                     f"such as {absent[0]!r}; its nearest is {nearest(absent[0], given)!r}"
                 )
-            return table.iloc[:, [position[name] for name in self.names]]
+            return table.iloc[:, [position[name] for name in names]]
         if table.shape[1] != len(self.names):
             raise InputError(
                 f"X has {table.shape[1]} features, "
@@ -79,21 +93,23 @@ class Columns:
                 stacklevel=2,
             )
         elif _is_named(table) and set(table.columns) == set(range(len(self.names))):
-            return table.sort_index(axis=1)  # Numbered columns, in another order.
-        return table
+            table = table.sort_index(axis=1)  # Numbered columns, in another order.
+        return table if len(wanted) == len(self.names) else table.iloc[:, wanted]
 
 
-def as_table(X: Any) -> pd.DataFrame:
+def as_table(X: Rows) -> pd.DataFrame:
     """A DataFrame over X, without a copy where X is one already or is an array."""
     if isinstance(X, pd.DataFrame):
         if X.empty:
             raise InputError(f"X has {len(X)} rows and {X.shape[1]} columns; it needs one of each")
         return X
-    if issparse(X):
-        if math.prod(X.shape) > _MOST_SPARSE_CELLS:
+    from sklearn.utils import check_array  # Not at the top: a DataFrame does without it.
+
+    if hasattr(X, "toarray"):
+        if math.prod(np.shape(X)) > _MOST_SPARSE_CELLS:
             raise InputError(
                 f"a sparse X is made dense, so it may have at most {_MOST_SPARSE_CELLS:,} cells, "
-                f"not {math.prod(X.shape):,}; keep fewer columns, or predict fewer rows at a time"
+                f"not {math.prod(np.shape(X)):,}; keep fewer columns, or predict fewer rows at a time"
             )
         return as_table(X.toarray())
     if hasattr(X, "to_pandas"):  # Polars and Arrow tables, whose names and kinds must survive.

@@ -1,11 +1,8 @@
-"""From class scores to a decision, for one rule base or a committee of them."""
-
-from collections.abc import Sequence
+"""From class scores (rows × classes) to probabilities and decisions."""
 
 import numpy as np
 
 from desrun.core.arrays import Floats, Ints
-from desrun.fuzzy.rulebase import RuleBase
 
 
 def winners(scores: Floats, priors: Floats) -> Ints:
@@ -22,22 +19,6 @@ def shares(scores: Floats) -> Floats:
     return scaled
 
 
-def member_say(scores: Floats, committee: str | None, priors: Floats) -> Floats:
-    """What a rule base with these scores puts forward: them, their shares ("mean") or a "vote"."""
-    if committee == "vote":
-        return np.equal.outer(winners(scores, priors), np.arange(len(priors))).astype(np.float64)
-    return shares(scores) if committee == "mean" else scores
-
-
-def combined_scores(
-    members: Sequence[RuleBase],
-    committee: str | None,
-    priors: Floats,
-    values: Floats,
-    n_jobs: int | None = 1,
-) -> Floats:
-    """Rows × classes: the mean of what the members put forward."""
-    total = np.zeros((values.shape[1], len(priors)))
-    for member in members:
-        total += member_say(member.scores(values, n_jobs), committee, priors)
-    return total / len(members)
+def softmax(scores: Floats) -> Floats:
+    """As scipy's, which takes longer to import than a small file takes to score."""
+    return shares(np.exp(scores - scores.max(axis=1, keepdims=True)))

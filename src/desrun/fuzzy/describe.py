@@ -2,58 +2,55 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from desrun.core.errors import check_choice
 from desrun.core.spreadsheet import write_csv
-from desrun.fuzzy.vocabulary import Corners, Literal
-
-if TYPE_CHECKING:
-    from desrun.fuzzy.base import RuleClassifier
+from desrun.fuzzy.model import RuleModel
+from desrun.fuzzy.vocabulary import ConditionKind, Corners, Literal
 
 JSON_VERSION = 1
 _CORNERS = ("rises_from", "full_from", "full_to", "falls_to")
 
 
-def premise_texts(model: "RuleClassifier") -> list[str]:
-    literals = _used_literals(model)
-    texts = {position: _literal_text(model, literal) for position, literal in literals.items()}
+def premise_texts(model: RuleModel) -> list[str]:
+    texts = {literal: _literal_text(model, literal) for literal in _used_literals(model)}
     return [" AND ".join(texts[position] for position in rule) for rule in _premises(model)]
 
 
-def rule_table(model: "RuleClassifier") -> pd.DataFrame:
-    bases = model.rule_bases_
+def rule_table(model: RuleModel) -> pd.DataFrame:
+    bases = model.members
     table = pd.DataFrame(
         {
             "conditions": pd.array(premise_texts(model), dtype="str"),
-            "class": model.classes_[np.concatenate([base.classes for base in bases])],
+            "class": model.classes[np.concatenate([base.classes for base in bases])],
             "weight": np.concatenate([base.weights for base in bases]),
-            "support": model.rule_support_,
-            "confidence": model.rule_confidence_,
+            "support": model.support,
+            "confidence": model.confidence,
         }
     )
-    if model.committee_:
+    if model.committee:
         table["member"] = np.repeat(np.arange(len(bases)), [len(base) for base in bases])
     return table
 
 
-def term_table(model: "RuleClassifier") -> pd.DataFrame:
+def term_table(model: RuleModel) -> pd.DataFrame:
     terms = {
         (literal.column, literal.corners, literal.name)
         for literal in _used_literals(model).values()
         if _needs_defining(model, literal)
     }
     rows = [
-        (model.columns_.names[column], name, _meaning(corners), *corners)
+        (model.columns.names[column], name, _meaning(corners), *corners)
         for column, corners, name in sorted(terms)
     ]
     return pd.DataFrame(rows, columns=["column", "term", "meaning", *_CORNERS])
 
 
-def as_text(model: "RuleClassifier") -> str:
+def as_text(model: RuleModel) -> str:
     lines, member = [], None
     for rule in rule_table(model).to_dict("records"):
         if rule.get("member") != member:
@@ -76,7 +73,7 @@ def as_text(model: "RuleClassifier") -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_sheet(model: "RuleClassifier") -> pd.DataFrame:
+def as_sheet(model: RuleModel) -> pd.DataFrame:
     """The rule table, each row with its class's intercept and the meaning of its terms."""
     meanings = {
         position: f"{_literal_text(model, literal._replace(negated=False))}: "
@@ -85,25 +82,25 @@ def as_sheet(model: "RuleClassifier") -> pd.DataFrame:
         if _needs_defining(model, literal)
     }
     return rule_table(model).assign(
-        intercept=np.concatenate([base.intercepts[base.classes] for base in model.rule_bases_]),
+        intercept=np.concatenate([base.intercepts[base.classes] for base in model.members]),
         terms=["; ".join(filter(None, map(meanings.get, rule))) for rule in _premises(model)],
     )
 
 
-def as_json(model: "RuleClassifier") -> dict[str, Any]:
+def as_json(model: RuleModel) -> dict[str, Any]:
     """Everything needed to reproduce the model's scores."""
     literals = _used_literals(model)
     conditions = {position: _condition(model, literal) for position, literal in literals.items()}
     rules = rule_table(model).to_dict("records")
     return {
         "format_version": JSON_VERSION,
-        "method": type(model).__name__,
-        "classes": model.classes_.tolist(),
-        "priors": model.priors_.tolist(),
-        "intercepts": model.rule_bases_[0].intercepts.tolist(),
-        "aggregation": model.rule_bases_[0].aggregation,
-        "committee": model.committee_,
-        "n_members": len(model.rule_bases_),
+        "method": model.method,
+        "classes": model.classes.tolist(),
+        "priors": model.priors.tolist(),
+        "intercepts": model.members[0].intercepts.tolist(),
+        "aggregation": model.members[0].aggregation,
+        "committee": model.committee,
+        "n_members": len(model.members),
         "rules": [
             rule | {"conditions": [conditions[position] for position in premise]}
             for rule, premise in zip(rules, _premises(model), strict=True)
@@ -111,7 +108,7 @@ def as_json(model: "RuleClassifier") -> dict[str, Any]:
     }
 
 
-def export(model: "RuleClassifier", path: Path) -> None:
+def export(model: RuleModel, path: Path) -> None:
     suffix = path.suffix.lower()
     check_choice("the rule file's suffix", suffix, (".txt", ".csv", ".json"))
     if suffix == ".csv":
@@ -123,53 +120,51 @@ def export(model: "RuleClassifier", path: Path) -> None:
         path.write_text(as_text(model), encoding="utf-8")
 
 
-def _premises(model: "RuleClassifier") -> list[list[int]]:
-    return [row[row >= 0].tolist() for base in model.rule_bases_ for row in base.premises]
+def _premises(model: RuleModel) -> list[list[Literal]]:
+    return [premise for member in model.members for premise in member.literal_lists()]
 
 
-def _used_literals(model: "RuleClassifier") -> dict[int, Literal]:
-    used = np.unique(np.concatenate([base.premises.ravel() for base in model.rule_bases_]))
-    vocabulary = model.rule_bases_[0].vocabulary
-    return {position: vocabulary[position] for position in used[used >= 0].tolist()}
+def _used_literals(model: RuleModel) -> dict[Literal, Literal]:
+    return {literal: literal for premise in _premises(model) for literal in premise}
 
 
-def _literal_text(model: "RuleClassifier", literal: Literal) -> str:
-    return f"{model.columns_.names[literal.column]} is {'not ' * literal.negated}{literal.name}"
+def _literal_text(model: RuleModel, literal: Literal) -> str:
+    return f"{model.columns.names[literal.column]} is {'not ' * literal.negated}{literal.name}"
 
 
-def _needs_defining(model: "RuleClassifier", literal: Literal) -> bool:
+def _needs_defining(model: RuleModel, literal: Literal) -> bool:
     """A category does not, nor does a cut such as "at least 4"."""
-    return _is_numeric(model, literal) and not literal.name.startswith(("at least", "at most"))
+    return _is_numeric(model, literal) and literal.kind is ConditionKind.GRADED
 
 
-def _is_numeric(model: "RuleClassifier", literal: Literal) -> bool:
-    return model.columns_.categories[literal.column] is None and not np.isnan(literal.corners[0])
+def _is_numeric(model: RuleModel, literal: Literal) -> bool:
+    return model.columns.categories[literal.column] is None and not np.isnan(literal.corners[0])
 
 
-def _condition(model: "RuleClassifier", literal: Literal) -> dict[str, Any]:
-    column = model.columns_.names[literal.column]
+def _condition(model: RuleModel, literal: Literal) -> dict[str, Any]:
+    column = model.columns.names[literal.column]
     condition = {"column": column, "term": literal.name, "negated": literal.negated}
     condition["if_missing"] = literal.if_missing
     if _is_numeric(model, literal):
         condition["corners"] = [x if np.isfinite(x) else None for x in literal.corners]
     else:  # The term "missing" lists no categories, for no known value is in it.
-        names = model.columns_.categories[literal.column] or []
+        names = model.columns.categories[literal.column] or []
         codes = {literal.corners[0], *literal.also}
         condition["categories"] = [name for code, name in enumerate(names) if code in codes]
     return condition
 
 
-def _how_it_decides(model: "RuleClassifier") -> list[str]:
-    base = model.rule_bases_[0]
+def _how_it_decides(model: RuleModel) -> list[str]:
+    base = model.members[0]
     gathered = "largest" if base.aggregation == "max" else "sum of"
     lines = [f"A class scores the {gathered} weight × firing among its rules; the highest wins."]
-    if model.committee_:
-        lines.append(f"Members score apart, and are combined by their {model.committee_}.")
+    if model.committee:
+        lines.append(f"Members score apart, and are combined by their {model.committee}.")
     if base.intercepts.any():
-        pairs = zip(model.classes_, base.intercepts, strict=True)
+        pairs = zip(model.classes, base.intercepts, strict=True)
         lines.append(f"Scores start at: {', '.join(f'{k} {start:.2f}' for k, start in pairs)}.")
-    default = np.lexsort((-model.priors_, -base.intercepts))[0]
-    return [*lines, f"If no rule fires: {model.classes_[default]}."]
+    default = np.lexsort((-model.priors, -base.intercepts))[0]
+    return [*lines, f"If no rule fires: {model.classes[default]}."]
 
 
 def _weight(weight: float) -> str:

@@ -1,23 +1,21 @@
 """A column's terms, drawn over its histogram."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
 
 from desrun.core.arrays import Floats
 from desrun.core.errors import InputError
-
-if TYPE_CHECKING:
-    from desrun.fuzzy.base import RuleClassifier
+from desrun.fuzzy.model import RuleModel
 
 
-def plot_terms(model: "RuleClassifier", values: Floats, column: str | int, ax: Any) -> Any:
-    position = model.columns_.position(column)
-    name, vocabulary = model.columns_.names[position], model.rule_bases_[0].vocabulary
+def plot_terms(model: RuleModel, values: Floats, column: str | int, ax: Any) -> Any:
+    position = model.columns.position(column)
+    name, vocabulary = model.columns.names[position], model.members[0].vocabulary
     is_term = ~vocabulary.negated & ~np.isnan(vocabulary.corners[:, 0])
     terms = vocabulary.take(np.flatnonzero(is_term & (vocabulary.columns == position)))
-    if model.columns_.categories[position] is not None or len(terms) == 0:
+    if model.columns.categories[position] is not None or len(terms) == 0:
         raise InputError(f"column {name!r} has no numeric terms to draw")
 
     cells = values[position][~np.isnan(values[position])]

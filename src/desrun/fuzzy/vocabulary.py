@@ -2,24 +2,60 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
-from desrun.core.arrays import Array, Bools, Floats, Ints, kernel
+from desrun.core.arrays import Bools, Floats, Ints
+from desrun.fuzzy import arithmetic
 
 Corners = tuple[float, float, float, float]
 MISSING: Corners = (np.nan, np.nan, np.nan, np.nan)
 
 
-class Literal(NamedTuple):
-    """A term of one column, or its complement if `negated`.
+class ConditionKind(Enum):
+    """The shape of a literal."""
 
-    Every term is a trapezoid: it rises from 0 to 1 between the first two corners, and falls back
-    between the last two. A side with no width is a step that includes its corner, and a shoulder
-    has its corners at infinity. Category number c is (c, c, c, c), and a term for several
-    categories lists the rest in `also`. No value is in a term whose corners are MISSING.
-    For a missing cell the literal holds to the degree `if_missing`, negated or not.
+    VALUES = auto()
+    """The cell is one of a few categories, or of a few exact numbers."""
+    CUT = auto()
+    """The cell lies within sharp bounds."""
+    GRADED = auto()
+    """The degree fades from 1 to 0 along a slope."""
+    MISSING = auto()
+    """The cell is empty."""
+
+
+class Literal(NamedTuple):
+    """One condition of a rule: a term of one column, or the term's complement.
+
+    Rules are worded from a literal's shape, so a learner supplies no English.
+
+    Attributes
+    ----------
+    column : int
+        The column's position.
+    name : str
+        The term's label in plots and tables, such as "low". It may be empty.
+    corners : tuple of 4 floats
+        A trapezoid, which rises from 0 to 1 between the first two corners and falls back between
+        the last two. A side with no width is a step that includes its corner, and an open side
+        has its corners at infinity. Category number c is (c, c, c, c). No value is in a term
+        whose corners are `MISSING`.
+    negated : bool
+        Whether the degree d becomes 1 − d.
+    also : tuple of int
+        Further categories, or whole numbers, that are fully in the term.
+    if_missing : float
+        The degree for a missing cell, negated or not.
+    pieces : tuple of corners
+        Further trapezoids, for a set of terms that are not neighbours. The highest degree counts.
+    normalised : bool
+        Whether the degree d becomes min(1, d / (1 − d)). That is d divided by the row's largest
+        degree in a partition whose terms sum to 1, as in 2SLAVE.
+    custom : bool
+        Whether the user chose `name`, in which case rules show it.
     """
 
     column: int
@@ -28,26 +64,79 @@ class Literal(NamedTuple):
     negated: bool = False
     also: tuple[int, ...] = ()
     if_missing: float = 0.0
+    pieces: tuple[Corners, ...] = ()
+    normalised: bool = False
+    custom: bool = False
+
+    @property
+    def trapezoids(self) -> tuple[Corners, ...]:
+        """Every part of the term: `corners`, `pieces`, and a point for each of `also`."""
+        return self.corners, *self.pieces, *((code, code, code, code) for code in self.also)
+
+    @property
+    def kind(self) -> ConditionKind:
+        """The shape of the term."""
+        if np.isnan(self.corners[0]):
+            return ConditionKind.MISSING
+        if any(a < b or c < d for a, b, c, d in self.trapezoids):
+            return ConditionKind.GRADED
+        if all(a == d for a, _, _, d in self.trapezoids):
+            return ConditionKind.VALUES
+        return ConditionKind.CUT
+
+    def failure(self) -> "Literal":
+        """The sharp literal that holds exactly where this one has degree 0."""
+
+        def sharp(corners: Corners) -> Corners:
+            a, b, c, d = corners
+            if self.negated:
+                low, high = ((a + b) / 2, (c + d) / 2) if self.normalised else (b, c)
+            else:
+                low, high = float(np.nextafter(a, b)), float(np.nextafter(d, c))
+            return low, low, high, high
+
+        return Literal(
+            self.column,
+            "",
+            sharp(self.corners),
+            not self.negated,
+            self.also,
+            float(self.if_missing == 0),
+            tuple(map(sharp, self.pieces)),
+        )
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Literals as parallel arrays, so that a literal is known by its position."""
+    """Literals as parallel arrays, so that a literal is known by its position.
+
+    Each attribute holds the field of `Literal` of that name, for every literal. `also`
+    (literals × most listed) and `pieces` (literals × most listed × 4) are padded with NaN.
+    """
 
     columns: Ints
     names: list[str]
     corners: Floats
     negated: Bools
-    also: Floats  # Literals × the most that any lists, padded with NaN.
+    also: Floats
     if_missing: Floats
+    pieces: Floats
+    normalised: Bools
+    custom: Bools
 
     @classmethod
     def of(cls, literals: Iterable[Literal]) -> "Vocabulary":
+        """The vocabulary of `literals`, in their order."""
         listed = list(literals)
-        also = np.full((len(listed), max((len(one.also) for one in listed), default=0)), np.nan)
+        most_also = max((len(literal.also) for literal in listed), default=0)
+        most_pieces = max((len(literal.pieces) for literal in listed), default=0)
+        also = np.full((len(listed), most_also), np.nan)
+        pieces = np.full((len(listed), most_pieces, 4), np.nan)
         for position, literal in enumerate(listed):
             if literal.also:
                 also[position, : len(literal.also)] = literal.also
+            if literal.pieces:
+                pieces[position, : len(literal.pieces)] = literal.pieces
         return cls(
             np.array([literal.column for literal in listed], dtype=np.int64),
             [literal.name for literal in listed],
@@ -55,22 +144,30 @@ class Vocabulary:
             np.array([literal.negated for literal in listed], dtype=np.bool_),
             also,
             np.array([literal.if_missing for literal in listed], dtype=np.float64),
+            pieces,
+            np.array([literal.normalised for literal in listed], dtype=np.bool_),
+            np.array([literal.custom for literal in listed], dtype=np.bool_),
         )
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __getitem__(self, position: int) -> Literal:
+        corners = tuple(self.corners[position].tolist())
         return Literal(
             int(self.columns[position]),
             self.names[position],
-            tuple(self.corners[position].tolist()),
+            MISSING if np.isnan(corners[0]) else corners,  # One NaN object, so that == works.
             bool(self.negated[position]),
             tuple(int(code) for code in self.also[position] if not np.isnan(code)),
             float(self.if_missing[position]),
+            tuple(tuple(one) for one in self.pieces[position].tolist() if not np.isnan(one[0])),
+            bool(self.normalised[position]),
+            bool(self.custom[position]),
         )
 
     def take(self, positions: Ints) -> "Vocabulary":
+        """The vocabulary of the literals at `positions`."""
         return Vocabulary(
             self.columns[positions],
             [self.names[position] for position in positions],
@@ -78,41 +175,40 @@ class Vocabulary:
             self.negated[positions],
             self.also[positions],
             self.if_missing[positions],
+            self.pieces[positions],
+            self.normalised[positions],
+            self.custom[positions],
         )
 
     def memberships(self, values: Floats, rows: slice = slice(None)) -> Floats:
-        """Literals × rows, for a run of the rows of `values` (columns × rows)."""
+        """How far each literal holds for each row.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_columns, n_rows)
+        rows : slice
+            A run of the rows.
+
+        Returns
+        -------
+        ndarray of shape (n_literals, n_rows in the run)
+        """
         start, stop, _ = rows.indices(values.shape[1])
         out = np.empty((len(self), stop - start))
         shapes = self.columns, self.corners, self.negated, self.also, self.if_missing
-        _fill_memberships(np.ascontiguousarray(values), start, *shapes, out)
+        arithmetic.fill_memberships(np.ascontiguousarray(values), start, *shapes, out)
+        if self.pieces.size or self.normalised.any():
+            has_pieces = ~np.isnan(self.pieces).all(axis=(1, 2))
+            for position in np.flatnonzero(has_pieces | self.normalised):
+                literal = self[position]
+                out[position] = _compound_degrees(literal, values[literal.column, rows])
         return out
 
 
-@kernel()
-def _fill_memberships(
-    values: Array,
-    start: int,
-    columns: Array,
-    corners: Array,
-    negated: Array,
-    also: Array,
-    if_missing: Array,
-    out: Array,
-) -> None:
-    n_rows = out.shape[1]
-    for literal in range(len(columns)):
-        cells, degrees = values[columns[literal], start : start + n_rows], out[literal]
-        a, b = corners[literal, 0], corners[literal, 1]
-        c, d = corners[literal, 2], corners[literal, 3]
-        negate, blank = negated[literal], if_missing[literal]
-        for i in range(n_rows):
-            x = cells[i]
-            # The slope that x may lie on, chosen first so that a cell costs one division.
-            height, width = (x - a, b - a) if x < b else (d - x, d - c)
-            degree = 1.0 if (x >= b) & (x <= c) else height / width if height > 0 else 0.0
-            degrees[i] = blank if np.isnan(x) else 1.0 - degree if negate else degree
-        for code in also[literal]:
-            if not np.isnan(code):
-                for i in range(n_rows):
-                    degrees[i] = (0.0 if negate else 1.0) if cells[i] == code else degrees[i]
+def _compound_degrees(literal: Literal, cells: Floats) -> Floats:
+    degrees = np.max([arithmetic.trapezoid(cells, *one) for one in literal.trapezoids], axis=0)
+    if literal.normalised:
+        degrees /= np.maximum(degrees, 1 - degrees)
+    if literal.negated:
+        degrees = 1 - degrees
+    return np.where(np.isnan(cells), literal.if_missing, degrees)

@@ -13,6 +13,8 @@ from desrun.core.errors import InputError
 _MODULES = {
     "data.encoder": "Encoder",
     "fuzzy.columns": "Columns",
+    "fuzzy.model": "RuleModel",
+    "fuzzy.profile": "ColumnProfiles",
     "fuzzy.rulebase": "RuleBase",
     "fuzzy.vocabulary": "Vocabulary",
     "neighbors.metrics": "Metric",

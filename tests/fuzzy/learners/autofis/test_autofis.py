@@ -37,7 +37,7 @@ def test_rules_and_weights_are_the_oracles(settings, n_classes):
     degrees = oracle.memberships(X, X, oracle.Settings(**settings))
     expected = oracle.autofis(degrees, y, n_classes, oracle.Settings(**settings))
 
-    found = as_oracle(AutoFIS(**settings).fit(X, y).rule_bases_[0], degrees)
+    found = as_oracle(AutoFIS(**settings).fit(X, y).rule_model_.members[0], degrees)
 
     assert found == [pytest.approx(rules, abs=1e-7) for rules in expected]
 
@@ -79,7 +79,7 @@ def test_a_column_of_identifiers_keeps_only_its_commonest_categories():
     X = pd.DataFrame({"code": [f"c{i}" for i in range(3000)] + ["usual"] * 1000})
     y = X["code"] == "usual"
     model = AutoFIS().fit(X, y)
-    assert len(model.rule_bases_[0].vocabulary) == 200
+    assert len(model.rule_model_.members[0].vocabulary) == 200
     assert model.score(X, y) == 1
 
 

@@ -41,11 +41,11 @@ def test_rules_and_scores_are_those_of_a_plain_reading(n_terms, n_parts, merge):
 
     model = Chi(n_parts=n_parts, merge=merge, random_state=0, **shared).fit(X, y)
 
-    base = model.rule_bases_[0]
+    base = model.rule_model_.members[0]
     assert as_oracle(base, degrees) == [pytest.approx(rules) for rules in expected]
     strengths = [[w * oracle.fire(degrees, p) for p, w in rules.items()] for rules in expected]
     np.testing.assert_allclose(model.class_scores(X).T, [np.max(own, axis=0) for own in strengths])
-    np.testing.assert_allclose(model.rule_support_, base.firing(X.T).mean(axis=1))
+    np.testing.assert_allclose(model.rule_model_.support, base.firing(X.T).mean(axis=1))
 
 
 def test_weights_can_be_checked_by_eye():

@@ -29,7 +29,7 @@ def test_members_and_their_fusion_are_the_oracles(n_classes, max_conditions):
         members.append(oracle.member(degrees, y, rows, found))
 
     expected = [*members, oracle.fusion(degrees, y, members)]
-    for base, rules in zip(model.members_ + model.rule_bases_, expected, strict=True):
+    for base, rules in zip([*model.members_, *model.rule_model_.members], expected, strict=True):
         assert as_oracle(base, degrees) == [pytest.approx(own, abs=1e-7) for own in rules]
 
 

@@ -1,6 +1,7 @@
 """RandomFIS: AutoFIS on little bootstraps of random subspaces, pooled into one rule base."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from itertools import count, islice
 from threading import Lock
 from typing import Any, Self
@@ -13,7 +14,7 @@ from desrun.core.arrays import Floats, Ints
 from desrun.core.contract import Evaluation
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.core.parallel import chunks, one_blas_thread, thread_map
-from desrun.fuzzy.decision import member_say, winners
+from desrun.fuzzy.decision import winners
 from desrun.fuzzy.learners.autofis.draws import BATCH, bootstraps, subsample
 from desrun.fuzzy.learners.autofis.estimator import PremiseClassifier
 from desrun.fuzzy.learners.autofis.pooling import pooled_rule_base
@@ -136,7 +137,7 @@ class RandomFIS(PremiseClassifier):
         for size, member in enumerate(self.members_, start=1):
             scores = member.scores(values, self.n_jobs)
             for committee, total in totals.items():
-                total += member_say(scores, committee, self.priors_)
+                total += replace(self._model, committee=committee).ballot(member, scores)
             if size not in self.sizes_:
                 continue
             members, fusion = self.members_[:size], self.fusions_[self.sizes_.index(size)]

@@ -145,10 +145,6 @@ class CompactFIS(RuleClassifier):
         weights *= counts.sum() / weights.sum()
         return weights
 
-    def _probabilities(self, scores: Floats) -> Floats:
-        probabilities: Floats = softmax(scores, axis=1)
-        return probabilities
-
 
 def _row_counts(sample_weight: Any, n_rows: int) -> Floats:
     if sample_weight is None:

@@ -12,9 +12,9 @@ from scipy.optimize import Bounds, minimize
 
 from desrun.core.arrays import Array, Floats, Ints, kernel
 from desrun.core.parallel import chunks
+from desrun.fuzzy.arithmetic import gather_strengths
 from desrun.fuzzy.learners.compact.sample import weighted_counts
 from desrun.fuzzy.learners.compact.weights import Logistic, softmax_loss
-from desrun.fuzzy.rulebase import gather_strengths
 from desrun.fuzzy.vocabulary import Vocabulary
 
 _STIFFNESS = 3.0

@@ -133,6 +133,7 @@ class Learner:
             np.array([k for k, _ in rules], dtype=np.int64),
             np.array([self.rules[rule] for rule in rules]),
             self.model.weights[~self.model.is_rule],
+            link="softmax",
         )
 
     def _rules_of(self, k: int) -> list[Rule]:
