@@ -7,15 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.columns import Columns, as_table, encode_labels
 from desrun.core.contract import Classifier, Findings
 from desrun.core.errors import InputError
 from desrun.fuzzy import describe
-from desrun.fuzzy.columns import Columns, as_table
 from desrun.fuzzy.decision import shares, winners
 from desrun.fuzzy.explain import explain
 from desrun.fuzzy.model import RuleModel
@@ -41,16 +40,8 @@ class RuleClassifier(Classifier):
         """Learn the columns and classes. Returns values (columns × rows) and class numbers."""
         self.check_params()
         table = as_table(X)
-        if y is None:
-            raise InputError("fit requires y to be passed, but the target y is None")
+        self.classes_, labels = encode_labels(y, len(table))
         self.label_ = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else None
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(table, y)
-        if n_unlabelled := pd.isna(y).sum():
-            raise InputError(f"y has no label (NaN) in {n_unlabelled} rows; leave those rows out")
-        labels, classes = pd.factorize(y, sort=True)
-        self.classes_ = np.asarray(classes, dtype=y.dtype)
-        check_classification_targets(self.classes_.repeat(2))  # Twice: all-distinct labels warn.
         self.priors_ = np.bincount(labels) / len(labels)
         self.columns_ = Columns.learn(table, self.categorical)
         self.n_features_in_ = table.shape[1]

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.columns import Columns, Rows, as_table
 from desrun.fuzzy.arithmetic import prepare
-from desrun.fuzzy.columns import Columns, Rows, as_table
 from desrun.fuzzy.decision import shares, winners
 from desrun.fuzzy.profile import ColumnProfiles
 from desrun.fuzzy.rulebase import RuleBase

@@ -1,9 +1,11 @@
 """Where a column's terms lie, and what they are called."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from desrun.core.arrays import Floats
-from desrun.fuzzy.columns import Columns
+from desrun.core.columns import Columns
 from desrun.fuzzy.vocabulary import Corners, Literal, Vocabulary
 
 PARTITIONS = ("tukey", "quartile", "uniform")
@@ -40,6 +42,26 @@ def numeric_terms(column: int, knots: Floats) -> list[Literal]:
 
 def category_terms(column: int, categories: list[str]) -> list[Literal]:
     return [Literal(column, name, (code,) * 4) for code, name in enumerate(categories)]
+
+
+def union(terms: Sequence[Literal]) -> Literal:
+    """The literal for a set of one column's `terms`: the highest of their degrees.
+
+    Normalised neighbours are joined into one trapezoid, since their highest degree is 1 all the
+    way from one peak to the next. The first term supplies `if_missing` and `normalised`.
+    """
+    first, name = terms[0], " or ".join(term.name for term in terms)
+    shapes = sorted(term.corners for term in terms)
+    if all(a == d and float(a).is_integer() for a, _, _, d in shapes):
+        codes = tuple(int(corners[0]) for corners in shapes[1:])
+        return first._replace(name=name, corners=shapes[0], also=codes)
+    joined = shapes[:1]
+    for a, b, c, d in shapes[1:]:
+        if first.normalised and joined[-1][2:] == (a, b):
+            joined[-1] = *joined[-1][:2], c, d
+        else:
+            joined.append((a, b, c, d))
+    return first._replace(name=name, corners=joined[0], pieces=tuple(joined[1:]))
 
 
 def complements(terms: list[Literal]) -> list[Literal]:

@@ -70,7 +70,7 @@ class Chi(RuleClassifier):
 
         def learn(rows: Ints) -> pd.DataFrame:
             own, own_of = np.unique(cell_of[rows], return_inverse=True)
-            firing = _class_firing(vocabulary, cells[own], values, labels, rows, n_classes)
+            firing = cell_firing(vocabulary, cells[own], values, labels, rows, n_classes)
             proposed = np.zeros(firing.shape, dtype=bool)
             proposed[own_of, labels[rows]] = cells[cell_of[rows], 0] >= 0
             certainty = 2 * firing - firing.sum(axis=1, keepdims=True)
@@ -83,7 +83,7 @@ class Chi(RuleClassifier):
         cell, classes, weights = _merged(thread_map(learn, parts, self.n_jobs), self.merge)
         base = RuleBase(vocabulary, cells[cell], classes, weights, np.zeros(n_classes), "max")
         rows = np.arange(len(labels))
-        firing = _class_firing(vocabulary, base.premises, values, labels, rows, n_classes)
+        firing = cell_firing(vocabulary, base.premises, values, labels, rows, n_classes)
         self._keep([base], values, labels, class_firing=firing)
         return self
 
@@ -112,7 +112,7 @@ def _merged(parts: list[pd.DataFrame], merge: str) -> tuple[Ints, Ints, Floats]:
     return cell, label, weight
 
 
-def _class_firing(
+def cell_firing(
     vocabulary: Vocabulary, cells: Ints, values: Floats, labels: Ints, rows: Ints, n_classes: int
 ) -> Floats:
     """Cells × classes. A row fires few of the sorted `cells`, so they are walked as a tree."""

@@ -12,7 +12,7 @@ from desrun.core.errors import InputError
 # Beyond the classes that `desrun` exports.
 _MODULES = {
     "data.encoder": "Encoder",
-    "fuzzy.columns": "Columns",
+    "core.columns": "Columns",
     "fuzzy.model": "RuleModel",
     "fuzzy.profile": "ColumnProfiles",
     "fuzzy.rulebase": "RuleBase",

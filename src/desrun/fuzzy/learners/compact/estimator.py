@@ -14,8 +14,8 @@ from desrun.core.arrays import Floats, Ints
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.core.parallel import one_blas_thread
 from desrun.core.splitting import stratified_parts
+from desrun.core.values import category_text
 from desrun.fuzzy.base import RuleClassifier
-from desrun.fuzzy.columns import category_text
 from desrun.fuzzy.learners.compact.sample import Sample, distinct_rows
 from desrun.fuzzy.learners.compact.training import N_STEPS, Training
 

@@ -1,4 +1,4 @@
-"""The input columns of a rule model: their names, their kinds, and their values as numbers."""
+"""The raw columns that an estimator reads: their names, kinds, and values as numbers."""
 
 import math
 import warnings
@@ -12,8 +12,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import infer_dtype, is_bool_dtype, is_object_dtype, is_string_dtype
 
-from desrun.core.arrays import Floats, Ints
+from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError, nearest
+from desrun.core.values import distinct_categories, match_categories
 
 Rows = pd.DataFrame | ArrayLike
 """A table of rows. Sparse matrices, and Polars and Arrow tables, serve too."""
@@ -26,7 +27,17 @@ _MOST_SPARSE_CELLS = 200_000_000
 
 @dataclass(frozen=True)
 class Columns:
-    """`categories[j]` lists column j's training categories as text, or is None if it is numeric."""
+    """The columns of a training table.
+
+    Attributes
+    ----------
+    names : list of str
+        x0, x1 and so on, if the table had no names.
+    categories : list
+        For each column, its training categories as text, or None if it is numeric.
+    named : bool
+        Whether the table had names.
+    """
 
     names: list[str]
     categories: list[list[str] | None]
@@ -39,10 +50,12 @@ class Columns:
         names = [str(name) if named else f"x{j}" for j, name in enumerate(table.columns)]
         _refuse_repeats(names)
         declared = {_position(key, names) for key in (() if categorical is None else categorical)}
-        categories = [
-            _categories(column) if j in declared or _holds_categories(column) else None
-            for j, (_, column) in enumerate(table.items())
-        ]
+        categories: list[list[str] | None] = [None] * len(names)
+        for j, dtype in enumerate(table.dtypes):
+            if j in declared or (
+                not _is_plain_number(dtype) and _holds_categories(table.iloc[:, j])
+            ):
+                categories[j] = _categories(table.iloc[:, j])
         return cls(names, categories, named)
 
     def encode(self, table: pd.DataFrame, owner: str, only: Ints | None = None) -> Floats:
@@ -62,9 +75,18 @@ class Columns:
         """
         wanted = list(range(len(self.names))) if only is None else only.tolist()
         values = np.zeros((len(self.names), len(table)))
-        for j, (_, column) in zip(wanted, self._match(table, owner, wanted).items(), strict=True):
-            known = self.categories[j]
-            values[j] = _numbers(column, self.names[j]) if known is None else _codes(column, known)
+        table = self._match(table, owner, wanted)
+        all_numeric = all(self.categories[j] is None for j in wanted)
+        if all_numeric and all(map(_is_plain_number, table.dtypes)):
+            values[wanted] = table.to_numpy().T  # Many times faster than a column at a time.
+        else:
+            for j, (_, column) in zip(wanted, table.items(), strict=True):
+                name, known = self.names[j], self.categories[j]
+                values[j] = _numbers(column, name) if known is None else _codes(column, known)
+        sizes = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
+        if (sizes > _LARGEST).any():
+            name = self.names[np.argmax(sizes > _LARGEST)]
+            raise InputError(f"column {name!r} holds infinity, or a value beyond {_LARGEST:g}")
         return values
 
     def position(self, key: str | int) -> int:
@@ -109,7 +131,8 @@ def as_table(X: Rows) -> pd.DataFrame:
         if math.prod(np.shape(X)) > _MOST_SPARSE_CELLS:
             raise InputError(
                 f"a sparse X is made dense, so it may have at most {_MOST_SPARSE_CELLS:,} cells, "
-                f"not {math.prod(np.shape(X)):,}; keep fewer columns, or predict fewer rows at a time"
+                f"not {math.prod(np.shape(X)):,}; keep fewer columns, "
+                "or predict fewer rows at a time"
             )
         return as_table(X.toarray())
     if hasattr(X, "to_pandas"):  # Polars and Arrow tables, whose names and kinds must survive.
@@ -117,6 +140,23 @@ def as_table(X: Rows) -> pd.DataFrame:
     # Left to itself, numpy would turn the numbers of a mixed list into text.
     cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
     return pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False), copy=False)
+
+
+def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Ints]:
+    """The sorted classes of the training labels `y`, and the class number of each of `n_rows`."""
+    from sklearn.utils import check_consistent_length, column_or_1d
+    from sklearn.utils.multiclass import check_classification_targets
+
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None")
+    given = column_or_1d(y, warn=True)
+    check_consistent_length(range(n_rows), given)
+    if n_unlabelled := pd.isna(given).sum():
+        raise InputError(f"y has no label (NaN) in {n_unlabelled} rows; leave those rows out")
+    labels, distinct = pd.factorize(given, sort=True)
+    classes = np.asarray(distinct, dtype=given.dtype)
+    check_classification_targets(classes.repeat(2))  # It warns if every label is different.
+    return classes, labels
 
 
 def _is_named(table: pd.DataFrame) -> bool:
@@ -148,24 +188,19 @@ def _holds_categories(column: pd.Series) -> bool:
     return isinstance(kind, pd.CategoricalDtype) or is_bool_dtype(kind) or is_string_dtype(kind)
 
 
-def category_text(value: object) -> str:
-    """1, 1.0 and "1" are one category: a missing cell is enough to turn integers into floats."""
-    whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value) if whole else value)  # type: ignore[call-overload]
-
-
 def _categories(column: pd.Series) -> list[str]:
-    return list(dict.fromkeys(map(category_text, pd.factorize(column, sort=True)[1])))
+    return distinct_categories(pd.factorize(column, sort=True)[1])
 
 
 def _codes(column: pd.Series, known: list[str]) -> Floats:
-    number = {label: code for code, label in enumerate(known)}
     cells, distinct = pd.factorize(column)
     # A missing cell is -1 in `cells`, and so takes the last entry.
-    codes: Floats = np.array([*(number.get(category_text(v), UNSEEN) for v in distinct), np.nan])[
-        cells
-    ]
+    codes: Floats = np.append(match_categories(distinct, known), np.nan)[cells]
     return codes
+
+
+def _is_plain_number(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
 
 
 def _numbers(column: pd.Series, name: str) -> Floats:
@@ -175,6 +210,4 @@ def _numbers(column: pd.Series, name: str) -> Floats:
         numbers: Floats = column.to_numpy(dtype=np.float64, na_value=np.nan)
     except ValueError as error:
         raise InputError(f"column {name!r} is numeric, but {error}") from error
-    if (np.abs(numbers) > _LARGEST).any():
-        raise InputError(f"column {name!r} holds infinity, or a value beyond {_LARGEST:g}")
     return numbers

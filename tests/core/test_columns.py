@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from desrun.core.columns import UNSEEN, Columns, as_table
 from desrun.core.errors import InputError
-from desrun.fuzzy.columns import UNSEEN, Columns, as_table
 
 FRAME = pd.DataFrame({"size": [1.5, np.nan, 3.0], "colour": ["red", None, "blue"]})
 
