@@ -1,0 +1,1 @@
+"""What the genetic rule learners share: terms, rows in blocks, random streams and threads."""
