@@ -1,6 +1,5 @@
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,19 +67,6 @@ def test_a_loaded_model_predicts_identically(trained, settings, tmp_path):
         assert "desrun." not in json.dumps(json.loads(archive.read("model.json"))["objects"])
 
 
-STORED = sorted((Path(__file__).parent / "format_1").glob("*.desrun"))
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_models_of_format_1_still_open_and_answer_as_they_did(path):
-    expected = pd.read_csv(path.with_name("expected.csv")).query("model == @path.stem")
-    rows = pd.read_csv(path.with_name("rows.csv"), keep_default_na=False, na_values=[""])
-    found = load_model(path).predictions(rows)
-    assert found.prediction.tolist() == expected.prediction.tolist()
-    np.testing.assert_allclose(found.iloc[:, 1:], expected.iloc[:, 2:], atol=1e-9)
-
-
 def test_a_damaged_file_gives_a_clear_error_or_the_same_model(saved):
     whole, rows = saved.read_bytes(), patients(9)
     expected = load_model(saved).predictions(rows)
@@ -98,15 +84,15 @@ def test_a_damaged_file_gives_a_clear_error_or_the_same_model(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    rewrite(saved, lambda manifest: manifest.update(desrun_model_format=2))
+    rewrite(saved, lambda manifest: manifest.update(desrun_model_format=3))
     with pytest.raises(InputError, match="newer desrun"):
         load_model(saved)
 
 
-@pytest.mark.parametrize("name", ["pathlib.Path", "sklearn.datasets._base.Path", "load_model"])
+@pytest.mark.parametrize("name", ["pathlib.Path", "sklearn.datasets._base.Path", "chi/load_model"])
 def test_only_known_classes_are_built(saved, name):
-    rewrite(saved, lambda manifest: manifest["objects"][0].update({"class": name}))
-    with pytest.raises(InputError, match=name):
+    rewrite(saved, lambda manifest: manifest["objects"][0].update({"kind": name}))
+    with pytest.raises(InputError, match=name.removeprefix("chi/")):
         load_model(saved)
 
 

@@ -4,50 +4,55 @@ import json
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from desrun.core.errors import InputError
 from desrun.core.files import replacing
 from desrun.data import Schema, limits
-from desrun.model.file.names import check_trusted, untrusted
-from desrun.model.file.state import Flattener, rebuild
+from desrun.model.file import foreign, format_1
+from desrun.model.file.fields import DamageError
+from desrun.model.file.reading import ObjectReader
 from desrun.model.model import Model
 
-FORMAT = 1
+FORMAT = 2
 _MAX_BYTES = 2**34
 _FORMAT_KEY = "desrun_model_format"
 _MANIFEST, _FOREIGN = "model.json", "foreign.skops"
 
 
-def save_model(model: Model, path: Path) -> list[str]:
+def save_model(model: Model, path: str | Path) -> list[str]:
     """Write the file, once it has been read back. Returns the names that loading must trust."""
-    flat = Flattener()
+    from desrun.model.file.writing import ObjectWriter  # Loading a model needs none of it.
+
+    path, writer = Path(path).expanduser(), ObjectWriter()
     manifest = {
         _FORMAT_KEY: FORMAT,
         "settings": model.settings,
         "provenance": model.provenance,
         "schema": model.schema.to_dict(),
-        "encoder": flat.flatten(model.encoder),
-        "estimator": flat.flatten(model.estimator),
-        "objects": flat.objects,
-        "n_arrays": len(flat.arrays),
+        "encoder": writer.write(model.encoder),
+        "estimator": writer.write(model.estimator),
+        "objects": writer.objects,
+        "n_arrays": len(writer.arrays),
     }
-    names = [entry["class"] for entry in flat.objects if "." in entry["class"]]
+    names = [entry["kind"] for entry in writer.objects if "/" not in entry["kind"]]
     with replacing(path) as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(_MANIFEST, json.dumps(manifest))
-            for position, array in enumerate(flat.arrays):
+            for position, array in enumerate(writer.arrays):
                 with archive.open(_array_name(position), "w", force_zip64=True) as entry:
                     np.save(entry, array, allow_pickle=False)
-            if flat.foreign:
-                import skops.io  # Slow to import, and desrun's own methods do not need it.
-
-                archive.writestr(_FOREIGN, packed := skops.io.dumps(flat.foreign))
-                names += skops.io.get_untrusted_types(data=packed)
-        load_model(draft, trust=names)
-    return untrusted(names)
+            if writer.foreign:
+                packed, foreign_names = foreign.pack(writer.foreign)
+                archive.writestr(_FOREIGN, packed)
+                names += foreign_names
+        try:
+            with zipfile.ZipFile(draft) as archive:
+                _read(archive, frozenset(names))
+        except DamageError as error:
+            raise InputError(f"the model cannot be saved: {error}") from error
+    return foreign.needing_trust(names)
 
 
 def load_model(path: str | Path, trust: Iterable[str] = ()) -> Model:
@@ -87,32 +92,17 @@ def _read(archive: zipfile.ZipFile, trust: frozenset[str]) -> Model:
     for position in range(manifest["n_arrays"]):
         with archive.open(_array_name(position)) as entry:
             arrays.append(np.lib.format.read_array(entry, allow_pickle=False))
-    foreign = []
-    if _FOREIGN in archive.namelist():
-        made_with = manifest["provenance"]["versions"]["scikit-learn"]
-        foreign = _foreign(archive.read(_FOREIGN), trust, made_with)
-    restore = rebuild(manifest["objects"], arrays, foreign, trust)
-    return Model(
-        restore(manifest["estimator"]),
-        restore(manifest["encoder"]),
-        Schema.from_dict(manifest["schema"]),
-        manifest["settings"],
-        manifest["provenance"],
-    )
-
-
-def _foreign(packed: bytes, trust: frozenset[str], made_with: str) -> list[Any]:
-    import skops.io
-
-    names = skops.io.get_untrusted_types(data=packed)
-    check_trusted(names, trust)
-    try:
-        return list(skops.io.loads(packed, trusted=names))
-    except (TypeError, ValueError, AttributeError, KeyError) as error:
-        raise InputError(
-            f"it holds objects of scikit-learn {made_with} that cannot be loaded ({error}); "
-            "install that version, or train again"
-        ) from error
+    packed = archive.read(_FOREIGN) if _FOREIGN in archive.namelist() else None
+    if manifest[_FORMAT_KEY] == 1:
+        manifest, packed = format_1.migrate(manifest, packed)
+    others = []
+    if packed is not None:
+        others = foreign.unpack(packed, trust, manifest["provenance"]["versions"]["scikit-learn"])
+    reader = ObjectReader(manifest["objects"], arrays, others, trust)
+    estimator, encoder = reader.read(manifest["estimator"]), reader.read(manifest["encoder"])
+    schema = Schema.from_dict(manifest["schema"])
+    reader.check(estimator, len(schema.features if encoder is None else encoder.column_sources_))
+    return Model(estimator, encoder, schema, manifest["settings"], manifest["provenance"])
 
 
 def _array_name(position: int) -> str:

@@ -1,0 +1,105 @@
+"""Pool generators, fitted pools and their members."""
+
+import numpy as np
+
+from desrun.model.file.codec import Codec
+from desrun.model.file.fields import (
+    AnyEstimator,
+    BoolArray,
+    FiniteArray,
+    FloatArray,
+    IndexArray,
+    LabelArray,
+    ListOf,
+    Part,
+    Scope,
+    Size,
+    Value,
+    require,
+)
+from desrun.pools import (
+    Bagging,
+    Boosting,
+    Pool,
+    Precomputed,
+    PrecomputedPool,
+    RandomLinearOracle,
+    RandomSubspace,
+)
+from desrun.pools.classifiers import ClassifierPool
+from desrun.pools.learners import HyperplanePair, NearestRow
+from desrun.pools.member import Member
+from desrun.pools.nearest import NearestPool
+from desrun.pools.trees import FlatForest, FlatTree
+
+# The limit for a tree whose owner does not say how many columns it is given.
+_MOST_COLUMNS = 2**24
+
+
+def _check_member(member: Member, scope: Scope) -> None:
+    inputs = "columns" if member.features is None else len(member.features)
+    AnyEstimator(inputs).check(member.classifier, scope)
+
+
+def _check_tree(tree: FlatTree, scope: Scope) -> None:
+    nodes = np.arange(scope["nodes"])[:, None]
+    is_leaf, leads_on = (tree.children == nodes).all(axis=1), (tree.children > nodes).all(axis=1)
+    require(len(nodes) and (is_leaf | leads_on).all(), "a tree has a cycle, or no nodes")
+    IndexArray("nodes", below=scope.sizes.get("inputs", _MOST_COLUMNS)).check(tree.columns, scope)
+
+
+CODECS = [
+    *map(Codec, (Bagging, Boosting, Precomputed, RandomLinearOracle, RandomSubspace)),
+    Codec(
+        Pool,
+        classes_=LabelArray("classes"),
+        n_columns=Size("columns"),
+        names=LabelArray("columns", optional=True),
+    ),
+    Codec(
+        NearestPool,
+        X=FiniteArray("pool rows", "columns"),
+        y=IndexArray("pool rows", below="classes"),
+        in_bag=BoolArray("members", "pool rows"),
+        rows_=ListOf(IndexArray(None, below=None), "members"),
+        features_=ListOf(IndexArray(None, below="columns"), "members"),
+    ),
+    Codec(
+        ClassifierPool,
+        members=ListOf(Part(Member), "members"),
+        rows_=ListOf(IndexArray(None, below=None), "members", optional=True),
+        row_weights=ListOf(FloatArray(None), "members", optional=True),
+    ),
+    Codec(PrecomputedPool, columns=LabelArray(None), n_members=Size("members")),
+    Codec(
+        Member,
+        check=_check_member,
+        classifier=Value(),
+        features=IndexArray(None, below="columns", optional=True),
+        names=LabelArray(None, optional=True),
+        meanings=LabelArray(None, optional=True),
+    ),
+    Codec(
+        NearestRow,
+        X_=FiniteArray("rows", "inputs"),
+        y_=LabelArray("rows"),
+        classes_=LabelArray(None),
+    ),
+    Codec(
+        HyperplanePair,
+        classes_=LabelArray("classes"),
+        poles_=FiniteArray(2, "columns"),
+        sides_=ListOf(Part(Member), 2),
+        check=lambda _, scope: scope.match("inputs", scope["columns"]),
+    ),
+    Codec(
+        FlatTree,
+        check=_check_tree,
+        thresholds=FloatArray("nodes"),
+        children=IndexArray("nodes", 2, below="nodes"),
+        columns=Value(),
+        classes_=LabelArray("classes"),
+        shares=FloatArray("nodes", "classes"),
+    ),
+    Codec(FlatForest, classes_=LabelArray("classes"), trees=ListOf(Part(FlatTree))),
+]

@@ -1,0 +1,91 @@
+"""Other libraries' objects: which of them may be built, and their storage in skops's format."""
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from types import FunctionType, ModuleType
+
+import numpy as np
+
+from desrun.core.errors import InputError
+
+
+def pack(objects: list[object]) -> tuple[bytes, list[str]]:
+    """The objects as a skops file, and the names in it that skops itself does not trust."""
+    import skops.io  # Slow to import, and desrun's own methods do not need it.
+
+    packed: bytes = skops.io.dumps(objects)
+    names: list[str] = skops.io.get_untrusted_types(data=packed)
+    for name in names:
+        if name.startswith("desrun."):  # Stored by its import path, it could never move.
+            raise InputError(f"{name} cannot be saved inside another library's object")
+    return packed, names
+
+
+def unpack(packed: bytes, trust: frozenset[str], made_with: str) -> list[object]:
+    """Undo `pack`. `made_with` is the version of scikit-learn that fitted the objects."""
+    import skops.io
+
+    names = skops.io.get_untrusted_types(data=packed)
+    _check_trusted(names, trust)
+    try:
+        return list(skops.io.loads(packed, trusted=names))
+    except (TypeError, ValueError, AttributeError, KeyError) as error:
+        raise InputError(
+            f"it holds objects of scikit-learn {made_with} that cannot be loaded ({error}); "
+            "install that version, or train again"
+        ) from error
+
+
+def trusted_class(name: str, trust: frozenset[str]) -> type:
+    """The class with this import path, if it is scikit-learn's or is named in `trust`."""
+    _check_trusted([name], trust)
+    module, _, short = name.rpartition(".")
+    kind = getattr(import_module(module), short, None)
+    if not isinstance(kind, type):
+        raise InputError(f"the model needs the class {short}, which {module} does not have")
+    return kind
+
+
+def needing_trust(names: Iterable[str]) -> list[str]:
+    """Those of these import paths that a user must allow by name."""
+    return sorted({name for name in names if not _is_scikit_learns(name)})
+
+
+def contents(value: object) -> Iterator[object]:
+    """Everything that `value` holds, at any depth, each once."""
+    seen, waiting = {id(value): value}, [value]
+    while waiting:
+        for part in _parts(waiting.pop()):
+            if not isinstance(part, str | int | float) and id(part) not in seen:
+                seen[id(part)] = part
+                waiting.append(part)
+                yield part
+
+
+def _parts(value: object) -> Iterable[object]:
+    if isinstance(value, dict):
+        return value.values()
+    if isinstance(value, list | tuple | set | frozenset):
+        return value
+    if isinstance(value, np.ndarray):
+        return np.asarray(value).ravel() if value.dtype == object else ()
+    if isinstance(value, type | FunctionType | ModuleType):
+        return ()
+    return getattr(value, "__dict__", {}).values()
+
+
+def _check_trusted(names: list[str], trust: frozenset[str]) -> None:
+    if refused := needing_trust(name for name in names if name not in trust):
+        raise InputError(
+            f"the model uses {', '.join(refused)}, from outside desrun and scikit-learn; if "
+            "that is code that you know, allow each name with --trust (trust= in Python)"
+        )
+
+
+def _is_scikit_learns(name: str) -> bool:
+    """A class that scikit-learn defines: not a function, nor something that it only imports."""
+    module, _, short = name.rpartition(".")
+    if not module.startswith("sklearn.") or {"tests", "externals"} & set(module.split(".")):
+        return False
+    kind = getattr(import_module(module), short, None)
+    return isinstance(kind, type) and kind.__module__ == module
