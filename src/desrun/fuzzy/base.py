@@ -93,22 +93,8 @@ class RuleClassifier(Classifier):
 
     @property
     def _model(self) -> RuleModel:
-        if "rule_bases_" in vars(self):
-            self._restore_format_1()
         check_is_fitted(self, "rule_model_")
         return self.rule_model_
-
-    def _restore_format_1(self) -> None:
-        state = vars(self)
-        bases = state.pop("rule_bases_")
-        old = vars(bases[0].vocabulary)
-        none = np.zeros(len(old["names"]), dtype=bool)
-        old.update(pieces=np.empty((len(none), 0, 4)), normalised=none, custom=none)
-        link = "softmax" if type(self).__name__ == "CompactFIS" else "shares"
-        members = tuple(replace(base, link=link) for base in bases)
-        head = type(self).__name__, self.columns_, self.classes_, self.priors_, members
-        rest = (state.pop(name) for name in ("rule_support_", "rule_confidence_", "committee_"))
-        self._restore(RuleModel(*head, *rest))
 
     def _read(self, X: Any) -> Floats:
         """Every column of X as numbers (columns × rows), whether or not the rules use it."""

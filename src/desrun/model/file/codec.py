@@ -4,9 +4,8 @@ import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Any, Generic, TypeVar
-
-from sklearn.base import BaseEstimator
+from itertools import pairwise
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from desrun.core.errors import InputError
 from desrun.model.file import codecs
@@ -14,15 +13,23 @@ from desrun.model.file.fields import LabelArray, Scope, Size, Value
 
 _Class = TypeVar("_Class")
 
-Upgrade = Callable[[dict[str, Any], dict[str, Any]], None]
-"""Changes an old file's parameters and state, in place. The state goes by its stored names."""
-
 # scikit-learn's own methods set these.
 _SCIKIT_LEARN_FIELDS = {
     "n_features_in_": Size("columns", optional=True),
     "feature_names_in_": LabelArray("columns", optional=True),
     "_sklearn_output_config": Value(optional=True),
 }
+
+
+class StoredObject(NamedTuple):
+    """An object as an older file has it, for an upgrade to change in place.
+
+    `state` goes by stored names, and is empty if the object was not fitted.
+    """
+
+    kind: type
+    params: dict[str, Any]
+    state: dict[str, Any]
 
 
 class Codec(Generic[_Class]):
@@ -39,9 +46,11 @@ class Codec(Generic[_Class]):
         Its name in files, if the class has been renamed since.
     check : callable, optional
         `check(instance, scope)` tests whatever the fields cannot, with `require`.
+    restore : callable, optional
+        `restore(instance)` sets the `Unsaved` attributes of a fitted object from the others.
     upgrades : sequence of callables
-        The first turns version 1 into version 2, and so on. Add one only where a field's
-        `default` and `stored` are not enough, and never remove one.
+        Each takes a `StoredObject`. The first turns version 1 into version 2, and so on. Add one
+        only where a field's `default` and `stored` are not enough, and never remove one.
     **fields : Value
         The attributes, in the order in which they are checked.
     """
@@ -53,12 +62,14 @@ class Codec(Generic[_Class]):
         *,
         stored_as: str | None = None,
         check: Callable[[_Class, Scope], None] | None = None,
-        upgrades: Sequence[Upgrade] = (),
+        restore: Callable[[_Class], None] | None = None,
+        upgrades: Sequence[Callable[[StoredObject], None]] = (),
         **fields: Value,
     ) -> None:
         self.kind = kind
         self.name = stored_as or kind.__name__
         self.check = check
+        self.restore = restore
         self.upgrades = upgrades
         self.fields = fields
 
@@ -71,6 +82,11 @@ class Codec(Generic[_Class]):
 def is_desruns(kind: type) -> bool:
     """Whether desrun itself defines the class."""
     return kind.__module__.startswith("desrun.")
+
+
+def is_estimator(kind: type) -> bool:
+    """Whether it is a scikit-learn estimator, found without the slow import of scikit-learn."""
+    return any(base.__name__ == "BaseEstimator" for base in kind.__mro__)
 
 
 def stored_kind(kind: type) -> str:
@@ -101,7 +117,7 @@ def lineage(kind: type) -> list[Codec[Any]]:
 @cache
 def fields_of(kind: type) -> dict[str, Value]:
     """Every attribute that the codecs of a class and of its bases declare."""
-    fields = dict(_SCIKIT_LEARN_FIELDS) if issubclass(kind, BaseEstimator) else {}
+    fields = dict(_SCIKIT_LEARN_FIELDS) if is_estimator(kind) else {}
     for codec in lineage(kind):
         fields |= codec.fields
     return fields
@@ -110,7 +126,7 @@ def fields_of(kind: type) -> dict[str, Value]:
 @cache
 def parameter_names(kind: type) -> list[str]:
     """The parameters of an estimator's constructor. Other classes have only state."""
-    return list(kind._get_param_names()) if issubclass(kind, BaseEstimator) else []
+    return list(kind._get_param_names()) if is_estimator(kind) else []  # type: ignore[attr-defined]
 
 
 def attributes_of(instance: object) -> dict[str, Any]:
@@ -120,7 +136,8 @@ def attributes_of(instance: object) -> dict[str, Any]:
 
 def _declared(kind: type) -> Iterator[tuple[str, Codec[Any]]]:
     """A class's own codec is in a family named after its module, or after a package above it."""
-    for family in kind.__module__.split(".") if is_desruns(kind) else ():
+    path = kind.__module__.split(".") if is_desruns(kind) else []
+    for family in (*path, *map("_".join, pairwise(path))):
         if family in _families():
             for codec in _codecs_in(family):
                 if codec.kind is kind:

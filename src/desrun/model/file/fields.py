@@ -6,7 +6,7 @@ Axes have names, such as "classes". The first value that uses a name fixes its s
 ones must agree: those of the same object, and those of its parts.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TypedDict, Unpack
@@ -29,6 +29,11 @@ def require(condition: object, otherwise: str) -> None:
     """Raise DamageError with the message `otherwise`, unless `condition` holds."""
     if not condition:
         raise DamageError(otherwise)
+
+
+def takes_rows(value: object) -> bool:
+    """Whether it is a classifier or a transformer."""
+    return hasattr(value, "predict") or hasattr(value, "transform")
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,9 @@ class Value:
     ----------
     optional : bool
         The attribute may be None, or not be set at all.
-    default : object
-        Its value in a file that was written before the attribute existed.
+    default : object or callable
+        Its value in a file that was written before the attribute existed. A callable is given
+        a dict of the attributes that are declared before this one.
     stored : str
         Its name in the file, if the attribute has been renamed since.
     """
@@ -148,6 +154,24 @@ class FiniteArray(FloatArray):
         require(np.isfinite(array).all(), "holds a number that is not finite")
 
 
+class RowMatrix(FiniteArray):
+    """A finite table of rows, as an array or as a sparse `csr_array`."""
+
+    def check(self, value: object, scope: Scope) -> None:
+        if isinstance(value, np.ndarray):
+            return super().check(value, scope)
+        from scipy.sparse import csr_array
+
+        if not isinstance(value, csr_array):
+            raise DamageError("is not a table of rows")
+        for axis, size in zip(self.axes, value.shape, strict=True):
+            scope.match(axis, size)
+        value.check_format(full_check=True)
+        require(np.all(np.diff(value.indptr) >= 0), "has rows out of order")
+        require(value.has_canonical_format, "has columns out of order")
+        return self._check_cells(value.data, scope)
+
+
 class BoolArray(LabelArray):
     """An array of booleans."""
 
@@ -209,18 +233,23 @@ class DictOf(Value):
 
 
 class Part(Value):
-    """An instance of `kind`, which shares its owner's sizes. Its `len` is the axis `length`."""
+    """An instance of `kind`, which must fit its owner's sizes.
 
-    def __init__(self, kind: type, length: Axis = None, **options: Unpack[FieldOptions]) -> None:
+    Of the sizes that the part itself fixes, its owner learns those named in `shares`.
+    """
+
+    def __init__(
+        self, kind: type, shares: Sequence[str] = (), **options: Unpack[FieldOptions]
+    ) -> None:
         super().__init__(**options)
         self.kind = kind
-        self.length = length
+        self.shares = shares
 
     def check(self, value: object, scope: Scope) -> None:
         require(isinstance(value, self.kind), f"is not a {self.kind.__name__}")
-        if self.length is not None:
-            scope.match(self.length, len(value))  # type: ignore[arg-type]
-        scope.check_part(value, scope.inner())
+        scope.check_part(value, inner := scope.inner())
+        for axis in self.shares:
+            scope.match(axis, inner[axis])
 
 
 class AnyEstimator(Value):
@@ -235,6 +264,6 @@ class AnyEstimator(Value):
         self.inputs = inputs
 
     def check(self, value: object, scope: Scope) -> None:
-        require(hasattr(value, "predict") or hasattr(value, "transform"), "is not an estimator")
+        require(takes_rows(value), "is not an estimator")
         sizes = {} if self.inputs is None else {"inputs": scope[self.inputs]}
         scope.check_part(value, Scope(scope.check_part, sizes))

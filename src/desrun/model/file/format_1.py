@@ -13,7 +13,8 @@ Json = Any
 
 _FAMILIES = {
     "encoder": "Encoder",
-    "fuzzy": "Columns RuleBase Vocabulary",
+    "columns": "Columns",
+    "fuzzy": "RuleBase Vocabulary",
     "autofis": "AutoFIS RandomFIS",
     "chi": "Chi",
     "compact": "CompactFIS",

@@ -5,27 +5,27 @@ import dataclasses
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Bunch
 
 from desrun.core.arrays import Array
 from desrun.core.errors import InputError
 from desrun.model.file.codec import (
+    StoredObject,
     attributes_of,
     desrun_class,
     fields_of,
     is_desruns,
+    is_estimator,
     lineage,
     parameter_names,
 )
-from desrun.model.file.fields import REQUIRED, DamageError, Scope, require
+from desrun.model.file.fields import REQUIRED, DamageError, Scope, require, takes_rows
 from desrun.model.file.foreign import trusted_class
 
 Json = Any
 
 
 class ObjectReader:
-    """Undoes `ObjectWriter`.
+    """Undoes `ObjectWriter`. An object is built, and its codec imported, when it is first read.
 
     Parameters
     ----------
@@ -40,13 +40,11 @@ class ObjectReader:
     ) -> None:
         self._arrays = arrays
         self._foreign = foreign
-        self._built: list[object] = []
+        self._objects = objects
+        self._trust = trust
+        self._built: dict[int, object] = {}
         self._checked: set[int] = set()
         self._stateless: set[int] = set()
-        for entry in objects:
-            name = entry["kind"]
-            kind = desrun_class(name) if "/" in name else trusted_class(name, trust)
-            self._built.append(self._build(kind, entry))
 
     def read(self, stored: Json) -> Any:
         """The value that `ObjectWriter.write` turned into `stored`."""
@@ -60,7 +58,13 @@ class ObjectReader:
             case {"dict": pairs}:
                 return dict(self.read(pairs))
             case {"bunch": items}:
+                from sklearn.utils import Bunch
+
                 return Bunch(**self.read(items))
+            case {"csr": parts, "shape": shape}:
+                from scipy.sparse import csr_array
+
+                return csr_array(tuple(self.read(parts)), tuple(shape))
             case {"masked": parts}:
                 return np.ma.MaskedArray(*self.read(parts))
             case {"cells": items, "shape": shape}:
@@ -70,18 +74,23 @@ class ObjectReader:
             case {"foreign": position}:
                 return self._foreign[position]
             case {"object": position}:
+                if position not in self._built:
+                    self._built[position] = self._build(self._objects[position])
                 return self._built[position]
         return stored
 
     def check(self, estimator: object, n_inputs: int | None) -> None:
-        """Check the estimator, which is given `n_inputs` columns, and then every other object."""
+        """Check the estimator, which gets `n_inputs` columns, and any others that were read."""
         sizes = {} if n_inputs is None else {"inputs": n_inputs}
         self._check_part(estimator, Scope(self._check_part, sizes))
-        for instance in reversed(self._built):  # An owner comes before its parts.
-            if id(instance) not in self._checked and id(instance) not in self._stateless:
+        for instance in reversed(self._built.values()):  # An owner comes before its parts.
+            is_due = id(instance) not in self._checked and id(instance) not in self._stateless
+            if is_due and takes_rows(instance):
                 self._check_part(instance, Scope(self._check_part))
 
-    def _build(self, kind: type, entry: Json) -> object:
+    def _build(self, entry: Json) -> object:
+        path = entry["kind"]
+        kind = desrun_class(path) if "/" in path else trusted_class(path, self._trust)
         params = {name: self.read(item) for name, item in entry["params"].items()}
         stored = {name: self.read(item) for name, item in entry["state"].items()}
         if not any(map(is_desruns, kind.__mro__)):
@@ -91,8 +100,8 @@ class ObjectReader:
             if version > codec.version:
                 raise InputError(f"its {codec.name} is from a newer desrun, so upgrade this one")
             for upgrade in codec.upgrades[version - 1 :]:
-                upgrade(params, stored)
-        has_state = bool(stored) or not issubclass(kind, BaseEstimator)
+                upgrade(StoredObject(kind, params, stored))
+        has_state = bool(stored) or not is_estimator(kind)
         state = _attributes(kind, stored) if has_state else {}
         unknown = {name: params.pop(name) for name in params.keys() - parameter_names(kind)}
         if is_desruns(kind) and (names := [*unknown, *stored]):
@@ -103,6 +112,9 @@ class ObjectReader:
         instance = _construct(kind, params, unknown | stored | state)
         if not has_state:
             self._stateless.add(id(instance))
+        for codec in lineage(kind):
+            if codec.restore and state:
+                codec.restore(instance)
         return instance
 
     def _check_part(self, instance: object, scope: Scope) -> None:
@@ -131,10 +143,12 @@ class ObjectReader:
 
 def _attributes(kind: type, stored: dict[str, Any]) -> dict[str, Any]:
     """Take the declared fields out of `stored`, and give them their attributes' names."""
-    state = {}
+    state: dict[str, Any] = {}
     for attribute, field in fields_of(kind).items():
         if (name := field.stored or attribute) in stored:
             state[attribute] = stored.pop(name)
+        elif callable(field.default):
+            state[attribute] = field.default(state)
         elif field.default is not REQUIRED:
             state[attribute] = copy.deepcopy(field.default)
     return state
@@ -146,7 +160,7 @@ def _construct(kind: type, params: dict[str, Any], state: dict[str, Any]) -> obj
     if dataclasses.is_dataclass(kind):
         names = [field.name for field in dataclasses.fields(kind) if field.init]
         params = params | {name: state.pop(name) for name in names if name in state}
-    elif not issubclass(kind, BaseEstimator):
+    elif not is_estimator(kind):
         return _with_state(kind, state)
     instance = kind(**params)
     vars(instance).update(state)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.utils import Bunch
 
 from desrun.core.arrays import Array
@@ -63,6 +64,11 @@ class ObjectWriter:
             return {"dict": [self.write(list(pair), plain_trees) for pair in value.items()]}
         if type(value) is Bunch:
             return {"bunch": self.write(dict(value), plain_trees)}
+        if type(value) is csr_array:
+            return {
+                "csr": self.write([value.data, value.indices, value.indptr]),
+                "shape": value.shape,
+            }
         if isinstance(value, np.ma.MaskedArray):
             return {"masked": self.write([value.data, np.ma.getmaskarray(value)], plain_trees)}
         if isinstance(value, np.ndarray) and value.dtype.hasobject:

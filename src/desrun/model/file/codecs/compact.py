@@ -1,6 +1,16 @@
 """CompactFIS."""
 
-from desrun.fuzzy.learners.compact import CompactFIS
-from desrun.model.file.codec import Codec
+from dataclasses import replace
 
-CODECS = [Codec(CompactFIS)]
+from desrun.fuzzy.learners.compact import CompactFIS
+from desrun.model.file.codec import Codec, StoredObject
+
+
+def _name_the_link(stored: StoredObject) -> None:
+    """Version 1 left it to the class to turn scores into probabilities."""
+    if model := stored.state.get("rule_model_"):
+        members = tuple(replace(member, link="softmax") for member in model.members)
+        stored.state["rule_model_"] = replace(model, members=members)
+
+
+CODECS = [Codec(CompactFIS, upgrades=[_name_the_link])]

@@ -1,7 +1,10 @@
 """The rule model, which every fuzzy learner shares."""
 
-from desrun.fuzzy.base import RuleClassifier
-from desrun.fuzzy.columns import Columns
+import numpy as np
+
+from desrun.core.columns import Columns
+from desrun.fuzzy.model import RuleModel
+from desrun.fuzzy.profile import ColumnProfiles
 from desrun.fuzzy.rulebase import RuleBase
 from desrun.fuzzy.vocabulary import Vocabulary
 from desrun.model.file.codec import Codec
@@ -14,45 +17,56 @@ from desrun.model.file.fields import (
     OneOf,
     Part,
     Scope,
-    Size,
     Value,
     require,
 )
 
 
-def _check_rule_count(model: RuleClassifier, scope: Scope) -> None:
-    require(model.rule_bases_, "the model has no rule base")
-    require(model.n_rules_ == scope["all rules"], "the rules and their supports differ in number")
+def _check_model(model: RuleModel, scope: Scope) -> None:
+    require(model.members, "the model has no rule base")
+    require(model.n_rules == scope["all rules"], "the rules and their supports differ in number")
 
+
+_YES_OR_NO = OneOf(True, False, default=False)
+_ALL_FALSE = BoolArray("literals", default=lambda state: np.zeros(len(state["names"]), bool))
 
 CODECS = [
     Codec(
-        RuleClassifier,
-        check=_check_rule_count,
-        n_features_in_=Size("columns"),
-        classes_=LabelArray("classes"),
-        priors_=FloatArray("classes"),
-        columns_=Part(Columns),
-        rule_bases_=ListOf(Part(RuleBase)),
-        committee_=OneOf(None, "mean", "vote"),
-        rule_support_=FloatArray("all rules"),
-        rule_confidence_=FloatArray("all rules"),
-        best_params_=Value(optional=True),
+        RuleModel,
+        check=_check_model,
+        method=Value(),
+        columns=Part(Columns, shares=["columns"]),
+        classes=LabelArray("classes"),
+        priors=FloatArray("classes"),
+        members=ListOf(Part(RuleBase)),
+        support=FloatArray("all rules"),
+        confidence=FloatArray("all rules"),
+        committee=OneOf(None, "mean", "vote"),
+        abstain=_YES_OR_NO,
+        unseen_is_missing=_YES_OR_NO,
+        label=Value(),
+        profiles=Part(ColumnProfiles, optional=True),
     ),
     Codec(
-        Columns,
-        names=ListOf(Value(), "columns"),
-        categories=ListOf(ListOf(Value(), optional=True), "columns"),
-        named=OneOf(True, False),
+        ColumnProfiles,
+        columns=IndexArray("used columns", below="columns"),
+        ranges=FloatArray("used columns", 2),
+        is_flag=BoolArray("used columns"),
+        quantiles=FloatArray("used columns", None),
     ),
     Codec(
         RuleBase,
-        vocabulary=Part(Vocabulary, length="literals"),
-        premises=IndexArray("rules", None, below="literals", least=-1),
+        vocabulary=Part(Vocabulary, shares=["literals"]),
+        premises=IndexArray("rules", "conditions", below="literals", least=-1),
         classes=IndexArray("rules", below="classes"),
         weights=FloatArray("rules"),
         intercepts=FloatArray("classes"),
         aggregation=OneOf("sum", "max"),
+        conjunction=OneOf("product", "minimum", default="product"),
+        link=OneOf("shares", "softmax", default="shares"),
+        weights_break_ties=_YES_OR_NO,
+        class_shares=FloatArray("rules", "classes", default=None),
+        prefix_weights=FloatArray("rules", "conditions", default=None),
     ),
     Codec(
         Vocabulary,
@@ -62,5 +76,10 @@ CODECS = [
         negated=BoolArray("literals"),
         also=FloatArray("literals", None),
         if_missing=FloatArray("literals"),
+        pieces=FloatArray(
+            "literals", None, 4, default=lambda state: np.empty((len(state["names"]), 0, 4))
+        ),
+        normalised=_ALL_FALSE,
+        custom=_ALL_FALSE,
     ),
 ]

@@ -12,6 +12,7 @@ from desrun.model.file.fields import (
     LabelArray,
     ListOf,
     Part,
+    RowMatrix,
     Scope,
     Size,
     Value,
@@ -52,13 +53,14 @@ CODECS = [
     *map(Codec, (Bagging, Boosting, Precomputed, RandomLinearOracle, RandomSubspace)),
     Codec(
         Pool,
+        check=lambda pool, scope: scope.match("members", len(pool)),
         classes_=LabelArray("classes"),
         n_columns=Size("columns"),
         names=LabelArray("columns", optional=True),
     ),
     Codec(
         NearestPool,
-        X=FiniteArray("pool rows", "columns"),
+        X=RowMatrix("pool rows", "columns"),
         y=IndexArray("pool rows", below="classes"),
         in_bag=BoolArray("members", "pool rows"),
         rows_=ListOf(IndexArray(None, below=None), "members"),
@@ -81,7 +83,7 @@ CODECS = [
     ),
     Codec(
         NearestRow,
-        X_=FiniteArray("rows", "inputs"),
+        X_=RowMatrix("rows", "inputs"),
         y_=LabelArray("rows"),
         classes_=LabelArray(None),
     ),
