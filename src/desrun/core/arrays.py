@@ -15,8 +15,21 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(**options: Any) -> Callable[[_Function], _Function]:
-    """Compile with numba on first call, keep the result on disk, and run without the GIL."""
-    import numba  # Not at the top: reading data and reports need the types above, not numba.
+    """Compile with numba on first call, keep the result on disk, and run without the GIL.
 
-    decorator = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    return cast(Callable[[_Function], _Function], decorator)
+    Parameters
+    ----------
+    **options
+        Further options of `numba.njit`, such as `fastmath`.
+    """
+    # Not at the top: reading data and reports need the types above, not numba.
+    import numba
+
+    from desrun.core.kernel_cache import KernelCache
+
+    def compile_on_first_call(function: _Function) -> _Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        compiled._cache = KernelCache(compiled)  # Where `cache=True` would put numba's own.
+        return cast(_Function, compiled)
+
+    return compile_on_first_call
