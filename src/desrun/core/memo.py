@@ -63,13 +63,20 @@ def shared(key: Callable[[], tuple[Any, ...]], compute: Callable[[], _Value]) ->
     return compute() if memo is None else memo.get(digest(*key()), compute)
 
 
+def is_sharing() -> bool:
+    """Whether `shared` keeps what it computes, in the calling thread."""
+    return _active.get() is not None
+
+
 def digest(*parts: Any) -> bytes:
-    """A hash of numeric arrays by content, and of plain values by their repr."""
+    """A hash of numeric arrays and sparse matrices by content, and of plain values by their repr."""
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             state.update(f"{part.dtype}{part.shape}".encode())
             state.update(np.ascontiguousarray(part).data)
+        elif _is_sparse(part):
+            state.update(digest(part.shape, *_sparse_arrays(part)))
         else:
             state.update(f"{part!r};".encode())
     return state.digest()
@@ -78,4 +85,15 @@ def digest(*parts: Any) -> bytes:
 def _size(value: Any) -> int:
     if isinstance(value, tuple | list):
         return sum(map(_size, value))
+    if _is_sparse(value):
+        return _size(_sparse_arrays(value))
     return int(getattr(value, "nbytes", 64))
+
+
+def _is_sparse(value: Any) -> bool:
+    return hasattr(value, "tocsr")  # Asking scipy would import it for every command.
+
+
+def _sparse_arrays(matrix: Any) -> tuple[Any, ...]:
+    rows = matrix.tocsr()
+    return rows.indptr, rows.indices, rows.data
