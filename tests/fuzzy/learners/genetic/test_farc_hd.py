@@ -7,6 +7,7 @@ from desrun.fuzzy.learners.farc_hd import candidates, chc, estimator
 from desrun.fuzzy.learners.farc_hd.fitness import GENE_BITS, UNSHIFTED, Decoded, score_chromosomes
 from desrun.fuzzy.learners.farc_hd.tuning import tuned_rule_base
 from tests.fuzzy.learners.autofis.problems import AWKWARD_CATEGORIES, awkward, blobs
+from tests.fuzzy.learners.genetic.calls import recording
 from tests.fuzzy.learners.genetic.naive import firing, rules_of, term_degrees
 
 
@@ -40,18 +41,6 @@ def naive_prescreening(degrees, own, found):
         chosen.append(usable[scores.round(10).argmax()])
         counts += strengths[chosen[-1]] > 0
     return [found[i] for i in chosen]
-
-
-def recording(monkeypatch, module, name):
-    """The arguments and result of each call of `module.name`."""
-    calls, original = [], getattr(module, name)
-
-    def record(*arguments):
-        calls.append((arguments, original(*arguments)))
-        return calls[-1][1]
-
-    monkeypatch.setattr(module, name, record)
-    return calls
 
 
 @pytest.mark.parametrize(("seed", "depth"), [(0, 3), (1, 3), (2, 1), (3, 2), (4, 4)])

@@ -31,7 +31,7 @@ def tuning_problem(
 ) -> TuningProblem:
     """Lay out the rows, the terms and each class's rules for `score_chromosomes`."""
     lows, units = np.fmin.reduce(values, axis=1), np.where(distances > 0, distances, 1)
-    blocks = RowBlocks.by_class(labels)
+    blocks = RowBlocks.by_class(labels, values)
     cells = lane_array(len(blocks.rows), len(values))
     cells[:] = blocks.arrange((values - lows[:, None]) / units[:, None], np.nan).swapaxes(0, 1)
 

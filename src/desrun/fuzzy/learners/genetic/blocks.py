@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.fuzzy.learners.genetic.lanes import LANES
@@ -43,9 +44,12 @@ class RowBlocks(NamedTuple):
         return cls(places.reshape(-1, LANES), starts)
 
     @classmethod
-    def by_class(cls, labels: Ints) -> Self:
-        """Lay out all rows."""
-        return cls.of([np.flatnonzero(labels == label) for label in range(labels.max() + 1)])
+    def by_class(cls, labels: Ints, values: Floats) -> Self:
+        """Lay out all rows, with similar ones together, so that a rule fires in few blocks."""
+        lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        points = np.nan_to_num((values.T - lows) / np.where(highs > lows, highs - lows, 1))
+        classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+        return cls.of([rows[KDTree(points[rows], leafsize=LANES // 2).indices] for rows in classes])
 
     @property
     def classes(self) -> Ints:
@@ -77,3 +81,19 @@ def row_bits(degrees: Floats) -> Array:
     holds = degrees.reshape(n_terms, -1) > 0
     bits[:, :n_blocks] = np.packbits(holds, axis=1, bitorder="little").view("<u2")
     return bits.reshape(n_terms, -1, LANES)
+
+
+class TermTable(NamedTuple):
+    """Every term's degree on every row, for kernels. The last term holds on all real rows."""
+
+    degrees: Floats  # Terms × blocks × LANES.
+    bits: Array  # From `row_bits`.
+    class_starts: Ints  # As `RowBlocks.starts`.
+    block_classes: Ints
+    column_starts: Ints  # Column j has the terms from column_starts[j] up to column_starts[j + 1].
+
+    @classmethod
+    def of(cls, table: Floats, column_starts: Ints, blocks: RowBlocks) -> Self:
+        """Lay out the result of `degree_table`."""
+        degrees = blocks.arrange(table)
+        return cls(degrees, row_bits(degrees), blocks.starts, blocks.classes, column_starts)

@@ -121,9 +121,15 @@ def total(_: object, lanes: LanesType) -> _Typed:
 
 
 def _choose(comparison: str) -> _Emit:
-    return _generator(
-        lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
-    )
+    def emit(builder: ir.IRBuilder, first: ir.Value, second: ir.Value) -> ir.Value:
+        chosen = builder.select(builder.fcmp_ordered(comparison, first, second), first, second)
+        # The fence costs nothing. Without it, storing the result where an argument came from is
+        # compiled as a masked store, which is far slower on AMD processors.
+        kind = ir.FunctionType(chosen.type, [chosen.type])
+        name = f"llvm.arithmetic.fence.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [chosen])
+
+    return _generator(emit)
 
 
 @_intrinsic
