@@ -123,7 +123,7 @@ def test_real_features_are_kept(name, values, kind, read):
 
 
 def test_doubtful_features_are_kept_with_a_note(read):
-    text = csv(a=cycle(45300, 45310), b=cycle("yes", "Yes"), c=cycle(""), y=cycle(0, 1))
+    text = csv(a=cycle(45300, 45310), b=cycle("yes", "Yes"), c=cycle(""), y=cycle(0, 1, 2))
     days, spellings, empty = read(text).notes
     assert "'c': no values" in empty
     assert "dates" in days
@@ -137,11 +137,10 @@ def test_doubtful_features_are_kept_with_a_note(read):
         ("k", 45000 + RNG.random(ROWS).round(3), "dates"),
         ("k", cycle(20240131, 20231105), "dates"),
         ("k", cycle(1700000000, 1700003600), "dates"),
-        ("patient", cycle(*range(15)), "dataset.groups"),
     ],
 )
 def test_numbers_that_may_not_be_measurements_are_never_used_silently(name, values, advice, read):
-    text = csv(size=SIZE, **{name: values}, y=cycle(0, 1))
+    text = csv(size=SIZE, **{name: values}, y=cycle(0, 1, 2))
     (note,) = read(text).notes
     assert repr(name) in note
     assert advice in note
@@ -153,11 +152,6 @@ def test_numbers_that_may_not_be_measurements_are_never_used_silently(name, valu
 )
 def test_shuffled_and_zero_padded_serial_numbers_are_left_out_anywhere(values, read):
     assert list(read(csv(size=SIZE, k=values, y=cycle(0, 1))).X) == ["size"]
-
-
-def test_a_recurring_identifier_is_offered_as_the_groups(read):
-    (note,) = read(csv(patient_id=cycle(*range(9)), size=SIZE, y=cycle(0, 1))).notes
-    assert "dataset.groups=1" in note
 
 
 @pytest.mark.parametrize(

@@ -12,23 +12,23 @@ import numpy as np
 import pandas as pd
 
 from desrun.core.errors import InputError, check_choice
-from desrun.data.cells import as_categories, as_numbers
-from desrun.data.dataset import Dataset, Layout, Split
+from desrun.data.dataset import Dataset, FileLayout, Split
 from desrun.data.download import DatasetUnavailable, fetch
-from desrun.data.formats import read_table
-from desrun.data.labels import label_array, read_labels
-from desrun.data.numbers import NUMBER, matches
-from desrun.data.options import Options
-from desrun.data.partitions import join, stacked
-from desrun.data.source import Source
-from desrun.data.table import Text
+from desrun.data.reading.cells import as_categories, as_numbers
+from desrun.data.reading.formats import read_table
+from desrun.data.reading.labels import label_array, read_labels
+from desrun.data.reading.numbers import NUMBER, matches
+from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.partitions import join, stacked
+from desrun.data.reading.source import DataFile
+from desrun.data.reading.table import TextColumn
 
 PACKAGED = Path(__file__).with_name("packaged")
 TARGET = "class"
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     """The keys are explained at the top of catalogue.toml."""
 
     name: str
@@ -65,9 +65,9 @@ class Entry:
 
 
 @cache
-def catalogue() -> dict[str, Entry]:
+def catalogue() -> dict[str, CatalogueEntry]:
     facts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: Entry(name, **fields) for name, fields in facts.items()}
+    return {name: CatalogueEntry(name, **fields) for name, fields in facts.items()}
 
 
 def load_dataset(name: str, data_dir: str | Path | None = None) -> Dataset:
@@ -106,7 +106,7 @@ def load_dataset(name: str, data_dir: str | Path | None = None) -> Dataset:
         ) from None
 
 
-def assemble(entry: Entry, frame: pd.DataFrame) -> Dataset:
+def assemble(entry: CatalogueEntry, frame: pd.DataFrame) -> Dataset:
     """`frame` holds the rows of all the entry's files, in order, with the label last."""
     splits: tuple[Split, ...] = ()
     if entry.folds:
@@ -115,7 +115,7 @@ def assemble(entry: Entry, frame: pd.DataFrame) -> Dataset:
         frame, splits = join([[next(parts) for _ in entry.rows] for _ in range(entry.folds)])
     X, y = frame.drop(columns=TARGET), label_array(frame[TARGET].array)
     notes = (entry.note,) if entry.note else ()
-    return Dataset(entry.name, X, y, TARGET, None, splits, notes, Layout(decimal="."))
+    return Dataset(entry.name, X, y, TARGET, None, splits, notes, FileLayout(decimal="."))
 
 
 def _find(path: Path) -> Path | None:
@@ -123,7 +123,7 @@ def _find(path: Path) -> Path | None:
     return next((form for form in forms if form.is_file()), None)
 
 
-def _from_files(entry: Entry, paths: Sequence[Path]) -> Dataset:
+def _from_files(entry: CatalogueEntry, paths: Sequence[Path]) -> Dataset:
     frames = [_read(entry, path) for path in paths]
     if len({tuple(map(str, frame.dtypes)) for frame in frames}) > 1:
         raise InputError("the files' columns differ in kind")
@@ -139,9 +139,9 @@ def _from_files(entry: Entry, paths: Sequence[Path]) -> Dataset:
     return dataset
 
 
-def _read(entry: Entry, path: Path) -> pd.DataFrame:
-    known = Options(encoding="utf-8", delimiter=",")
-    table = read_table(Source(path), known if entry.checksum else Options())
+def _read(entry: CatalogueEntry, path: Path) -> pd.DataFrame:
+    known = FormatOptions(encoding="utf-8", delimiter=",")
+    table = read_table(DataFile(path), known if entry.checksum else FormatOptions())
     names = entry.feature_names
     if len(table.names) != (width := entry.skip_columns + len(names) + 1):
         raise InputError(f"{path.name} has {len(table.names)} columns, not {width}")
@@ -150,7 +150,7 @@ def _read(entry: Entry, path: Path) -> pd.DataFrame:
     columns = {}
     for name, at in zip(names, positions, strict=True):
         column = table.columns[at]
-        words = isinstance(column, Text) and not matches(column.words, NUMBER.pattern).any()
+        words = isinstance(column, TextColumn) and not matches(column.words, NUMBER.pattern).any()
         nominal = table.declared.get(at) == "nominal"
         columns[name] = (
             as_categories(table, at, nominal) if words or nominal else as_numbers(table, at)

@@ -8,12 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from desrun.core.arrays import Array, Ints
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.values import printable
+
+_CLASSES_SHOWN = 30
 
 
 class Split(NamedTuple):
-    """Row positions. `selection` is a selection set that the source gives, apart from `train`."""
+    """The rows of one fold, as positions in a `Dataset`.
+
+    Attributes
+    ----------
+    train, test : ndarray of int
+    selection : ndarray of int or None
+        A selection set that the data's source gives, apart from `train`.
+    """
 
     train: Ints
     test: Ints
@@ -21,24 +32,64 @@ class Split(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
-    """How a file's columns were laid out, so that a like file can be read the same way."""
+class FileLayout:
+    """How a file was written, so that later files can be read the same way.
+
+    Attributes
+    ----------
+    columns : tuple of str
+        All the file's columns, in order.
+    named : bool
+        The file had a header.
+    decimal, thousands : str or None
+        The marks inside its numbers.
+    missing : tuple of str
+        The user's own words for a missing value.
+    literal : tuple of str
+        Columns in which a word such as NA is a category.
+    percent : tuple of str
+        Columns whose numbers have a percent sign.
+    """
 
     columns: tuple[str, ...] = ()
     named: bool = True
     decimal: str | None = None
     thousands: str | None = None
     missing: tuple[str, ...] = ()
-    literal: tuple[str, ...] = ()  # Columns in which a word such as NA is a category.
-    percent: tuple[str, ...] = ()  # Columns whose numbers have a percent sign.
+    literal: tuple[str, ...] = ()
+    percent: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Unscaled features `X` (float64 or category columns, NaN if missing) and labels `y`.
+    """Features and labels. `load_dataset`, `read_dataset` and `Dataset.from_arrays` make one.
 
-    `unused` maps the text and date attributes that a file declares to their missing cells. They
-    count among the file's features, but no method can use them, so they are not in `X`.
+    Attributes
+    ----------
+    name : str
+    X : DataFrame of shape (n_rows, n_features)
+        Unscaled float64 or category columns, NaN where a cell is missing.
+    y : ndarray of shape (n_rows,)
+    target : str
+        The name of the label column.
+    groups : ndarray of int or None
+        Rows with the same number stay on one side of every split that desrun makes.
+    splits : tuple of Split
+        The folds that the data came with, if any.
+    notes : tuple of str
+        What the reader decided, or doubts, a line each.
+    layout : FileLayout
+    unused : dict
+        The text and date attributes that a file declares, with their counts of missing cells.
+        They count among the file's features, but no method can use them, so they are not in `X`.
+    weights : ndarray of float or None
+        How much each row counts.
+    times : ndarray of float or None
+        When each row was recorded. Dates are in seconds since 1970.
+    groups_inferred : bool
+        `groups` also joins rows that desrun found to be related: copies, or rows of one identifier.
+    groups_before_inference : ndarray of int or None
+        What `groups` was until then. See `given_groups`.
     """
 
     name: str
@@ -48,62 +99,124 @@ class Dataset:
     groups: Ints | None = None
     splits: tuple[Split, ...] = ()
     notes: tuple[str, ...] = ()
-    layout: Layout = field(default_factory=Layout)
+    layout: FileLayout = field(default_factory=FileLayout)
     unused: dict[str, int] = field(default_factory=dict)
+    weights: Floats | None = None
+    times: Floats | None = None
+    groups_inferred: bool = False
+    groups_before_inference: Ints | None = None
+
+    @staticmethod
+    def from_arrays(
+        X: pd.DataFrame | ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        name: str = "data",
+        weights: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        min_groups: int = 10,
+        **options: object,
+    ) -> "Dataset":
+        """Make a dataset from values in memory, with the same care as from a file.
+
+        Identifiers, dates and free text are left out, and related rows form groups.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_rows, n_features)
+            Numbers, text, booleans or categories. An array's columns are named x1, x2, ...
+        y : array of shape (n_rows,)
+            The labels. Rows are paired with those of `X` by position.
+        groups, weights, time : array of shape (n_rows,) or str, optional
+            One value a row, or the name of the column of `X` that holds them.
+        name : str, default="data"
+            The name under which results are stored.
+        min_groups : int, default=10
+            Related rows are grouped only if that leaves this many groups: one for each fold.
+        **options
+            `drop`, `categorical`, `numeric`, `time_format`, `group_copies` and `group_ids`, as
+            in `read_dataset`.
+
+        Returns
+        -------
+        Dataset
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"size": [1.5, 2.5, 4.0], "ripe": [True, None, False]})
+        >>> Dataset.from_arrays(X, ["a", "b", "a"]).describe()[0]
+        'data: 3 rows, 2 features (1 numeric, 1 categorical), 1 missing cells'
+        """
+        from desrun.data.reading.arrays import dataset_of_arrays  # It imports this module.
+
+        beside = {"groups": groups, "weights": weights, "time": time}
+        return dataset_of_arrays(name, X, y, beside, min_groups, options)
+
+    @property
+    def given_groups(self) -> Ints | None:
+        """The groups that the user gave, without what desrun inferred."""
+        return self.groups_before_inference if self.groups_inferred else self.groups
 
     @property
     def n_features(self) -> int:
+        """The number of features, counting the `unused` ones."""
         return int(self.X.shape[1]) + len(self.unused)
 
     @cached_property
     def n_missing(self) -> int:
+        """The number of missing cells among the features."""
         return int(self.X.isna().to_numpy().sum()) + sum(self.unused.values())
 
     @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the values, labels, groups and splits; not of names, nor the file's format."""
+        """SHA-256 of all that a result depends on. Names and the file's format do not count."""
         digest = hashlib.sha256(repr(self.X.shape).encode())
         for _, column in self.X.items():
-            if is_categorical(column.dtype):
-                digest.update(_coded(column))
-            else:  # One bit pattern for NaN, and one for zero.
-                values = column.to_numpy(dtype="<f8")
-                digest.update(np.where(np.isnan(values), np.nan, values + 0.0).tobytes())
+            digest.update(_coded(column) if is_categorical(column.dtype) else _bits(column))
         digest.update(_coded(self.y))
-        digest.update(b"" if self.groups is None else _coded(self.groups))
+        if self.groups is not None:
+            digest.update(_coded(self.groups))
         for split in self.splits:
             for rows in split:
                 positions = np.asarray(() if rows is None else rows, dtype="<i8")
                 digest.update(b"%d:" % len(positions) + positions.tobytes())
+        for role, values in ((b"weights", self.weights), (b"times", self.times)):
+            if values is not None:
+                digest.update(role + _bits(values))
         return digest.hexdigest()
 
     def describe(self) -> list[str]:
-        """What was read, as lines to show before a run."""
-        categorical = sum(map(is_categorical, self.X.dtypes))
+        """What was read, as lines that are safe to print."""
+        n_categorical = sum(map(is_categorical, self.X.dtypes))
+        kinds = f"{self.X.shape[1] - n_categorical} numeric, {n_categorical} categorical"
+        if self.unused:
+            kinds += f", {len(self.unused)} not used"
         counts = pd.Series(self.y).value_counts().sort_index()
-        shown = ", ".join(
-            f"{label if str(label).isprintable() else repr(label)}: {count}"
-            for label, count in counts.iloc[:_CLASSES_SHOWN].items()
-        )
-        unused = f", {len(self.unused)} not used" * bool(self.unused)
-        more = f", and {len(counts) - _CLASSES_SHOWN} more" * (len(counts) > _CLASSES_SHOWN)
+        classes = ", ".join(f"{label}: {n}" for label, n in counts.iloc[:_CLASSES_SHOWN].items())
+        if len(counts) > _CLASSES_SHOWN:
+            classes += f", and {len(counts) - _CLASSES_SHOWN} more"
         groups = "" if self.groups is None else f" in {len(np.unique(self.groups))} groups"
-        return [
-            f"{self.name}: {len(self.X)} rows{groups}, {self.n_features} features "
-            f"({self.X.shape[1] - categorical} numeric, {categorical} categorical{unused}), "
+        lines = [
+            f"{self.name}: {len(self.X)} rows{groups}, {self.n_features} features ({kinds}), "
             f"{self.n_missing} missing cells",
-            f"label {self.target!r}: {len(counts)} classes ({shown}{more})",
+            f"label {self.target!r}: {len(counts)} classes ({classes})",
             *self.notes,
         ]
-
-
-_CLASSES_SHOWN = 30
+        return list(map(printable, lines))
 
 
 def is_categorical(dtype: object) -> bool:
+    """Whether a column of `Dataset.X` with this dtype holds categories, not numbers."""
     return isinstance(dtype, pd.CategoricalDtype)
 
 
 def _coded(values: pd.Series | Array) -> bytes:
     codes, distinct = pd.factorize(values)
     return json.dumps(list(map(str, distinct))).encode() + bytes(codes.astype("<i4"))
+
+
+def _bits(values: pd.Series | Array) -> bytes:
+    """With one bit pattern for NaN, and one for zero."""
+    numbers = np.asarray(values, dtype="<f8")
+    return np.where(np.isnan(numbers), np.nan, numbers + 0.0).tobytes()

@@ -9,13 +9,16 @@ ENCODED_CELLS = 600_000_000
 CLASSES = 1_000
 LABEL_LENGTH = 200
 CATEGORIES = 10_000
+LARGEST_NUMBER = 1e150  # Distances and variances add up squares, which must not overflow.
 
 
 def check(what: str, count: int, unit: str, limit: int) -> None:
+    """Refuse `what` if it has more than `limit` of `unit`."""
     if count > limit:
         raise InputError(f"{what} has {count:,} {unit}, over the limit of {limit:,}")
 
 
 def check_shape(what: str, rows: int, columns: int) -> None:
+    """Refuse a table with too many columns or cells."""
     check(what, columns, "columns", COLUMNS)
     check(what, rows * columns, f"cells ({rows:,} rows of {columns:,} columns)", CELLS)

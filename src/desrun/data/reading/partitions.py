@@ -11,13 +11,15 @@ from pandas.api.types import union_categoricals
 from desrun.core.arrays import Ints
 from desrun.core.errors import InputError
 from desrun.data.dataset import Split, is_categorical
-from desrun.data.source import Source, zipped_format
+from desrun.data.reading.source import DataFile, zipped_format
 
 # KEEL's iris-10-1tra.dat is the training part of fold 1 of 10.
-_KEEL_PART = re.compile(r"(?P<stem>.+-(?P<folds>\d+)(?:x2|dobscv)?-)(?P<fold>\d+)tra(?P<end>\..+)")
+KEEL_PART = re.compile(
+    r"(?P<stem>(?P<name>.+)-(?P<folds>\d+)(?:x2|dobscv)?-)(?P<fold>\d+)(?P<side>tra|tst)(?P<end>\..+)"
+)
 
 
-def find_parts(source: Source) -> tuple[list[tuple[Source, Source]], list[str]]:
+def find_parts(source: DataFile) -> tuple[list[tuple[DataFile, DataFile]], list[str]]:
     """The (training, test) pairs that `source` belongs to or holds, and notes on them."""
     members = source.members()
     if zipped_format(members) == "npz" and "x_test.npy" in map(str.lower, members):
@@ -25,14 +27,14 @@ def find_parts(source: Source) -> tuple[list[tuple[Source, Source]], list[str]]:
     if source.member is None:
         firsts = [name for name in source.data_members() if re.search(r"\D1tra\.", name)]
         source = replace(source, member=firsts[0]) if len(firsts) == 1 else source
-    given = _KEEL_PART.fullmatch(source.name)
-    if not given:
+    given = KEEL_PART.fullmatch(source.name)
+    if not given or given["side"] == "tst":
         return [], []
     siblings = source.siblings()
     pairs = {}
     for name, train in siblings.items():
-        part = _KEEL_PART.fullmatch(name)
-        if part and part.group("stem", "end") == given.group("stem", "end"):
+        part = KEEL_PART.fullmatch(name)
+        if part and part.group("stem", "side", "end") == given.group("stem", "side", "end"):
             pairs[int(part["fold"])] = train, f"{part['stem']}{part['fold']}tst{part['end']}"
     absent = [test for _, test in pairs.values() if test not in siblings]
     if len(absent) == len(pairs):

@@ -15,22 +15,22 @@ import pyarrow.csv
 from desrun.core.errors import InputError
 from desrun.core.parallel import thread_map
 from desrun.data import limits
-from desrun.data.formats.text import occurs
-from desrun.data.numbers import NUMBER_GAPS
-from desrun.data.table import Column, Text, column_of
+from desrun.data.reading.formats.text import occurs
+from desrun.data.reading.numbers import NUMBER_GAPS
+from desrun.data.reading.table import RawColumn, TextColumn, column_of
 
 _NULLS = [word for word in NUMBER_GAPS if word != "None"]  # That may be a class among 1, 2, 3.
 _WORDS = pa.dictionary(pa.int32(), pa.string())
 _BYTES_WORTH_THREADS = 4_000_000
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 @dataclass(frozen=True)
-class Rows:
+class DelimitedRows:
     """UTF-8 `text` whose rows begin on line `start`, after `offset` bytes."""
 
     origin: str
@@ -58,7 +58,7 @@ class Rows:
             text = re.sub(spaced, self.delimiter.encode().replace(b"\\", rb"\\"), text)
         return replace(self, text=text)
 
-    def records(self, strict: bool = False) -> Iterator[Record]:
+    def records(self, strict: bool = False) -> Iterator[TextRow]:
         """Slow, but with line numbers: for the top of a file and for messages."""
         reader = csv.reader(
             map(bytes.decode, self._stream()),
@@ -71,7 +71,7 @@ class Rows:
         try:
             for cells in reader:
                 if cells:
-                    yield Record(line, [cell.strip() for cell in cells])
+                    yield TextRow(line, [cell.strip() for cell in cells])
                 line = self.start + reader.line_num
         except csv.Error as error:
             raise InputError(
@@ -83,7 +83,7 @@ class Rows:
 
     def columns(
         self, width: int, text: set[int], decimal: str = ".", advice: str = ""
-    ) -> list[Column]:
+    ) -> list[RawColumn]:
         """Columns outside `text` come as numbers if every cell is one or is missing."""
         if not next(self.records(), None):
             raise InputError(f"{self.origin} has no rows of data")
@@ -134,7 +134,7 @@ class Rows:
             ),
         )
 
-    def ragged(self, record: Record, width: int, advice: str) -> InputError:
+    def ragged(self, record: TextRow, width: int, advice: str) -> InputError:
         return InputError(
             f"{self.origin}, line {record.line}: {len(record.cells)} cells where {width} are "
             f"expected; mend the line{advice}"
@@ -151,5 +151,5 @@ class Rows:
         return stream
 
 
-def _spans_lines(column: Column) -> bool:
-    return isinstance(column, Text) and pc.any(pc.match_substring(column.words, "\n")).as_py()
+def _spans_lines(column: RawColumn) -> bool:
+    return isinstance(column, TextColumn) and pc.any(pc.match_substring(column.words, "\n")).as_py()

@@ -5,12 +5,19 @@ from dataclasses import replace
 from itertools import islice
 
 from desrun.core.errors import InputError
-from desrun.data.formats.heading import ADVICE, Heading, find_heading
-from desrun.data.formats.rows import Record, Rows
-from desrun.data.formats.text import occurs
-from desrun.data.numbers import NUMBER, NUMBER_GAPS, UNIT, NumberStyle, among
-from desrun.data.options import Options
-from desrun.data.table import Column, Table, Text, distinct_names, numbered_names, quoted
+from desrun.data.reading.formats.heading import ADVICE, Heading, find_heading
+from desrun.data.reading.formats.rows import DelimitedRows, TextRow
+from desrun.data.reading.formats.text import occurs
+from desrun.data.reading.numbers import NUMBER, NUMBER_GAPS, UNIT, NumberStyle, among
+from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.table import (
+    RawColumn,
+    RawTable,
+    TextColumn,
+    distinct_names,
+    numbered_names,
+    quoted,
+)
 
 _HEAD_ROWS = 120
 _HEAD_CELLS = 20_000
@@ -22,7 +29,7 @@ _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
-def read(text: bytes, origin: str, options: Options) -> Table:
+def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
     rows = _rows(text, origin, options)
     head = _head(rows)
     heading = find_heading(rows, head, options)
@@ -69,7 +76,7 @@ def read(text: bytes, origin: str, options: Options) -> Table:
     # Predictions are laid beside the file by position, and would be out of step.
     if options.like and occurs(rb"\n\r?\n[^\r\n]", rows.text, rows.offset):
         notes.append(f"{origin}: empty rows inside the table are skipped")
-    return Table(
+    return RawTable(
         origin,
         (names or numbered_names(len(columns)))[: len(columns)],
         columns,
@@ -80,12 +87,12 @@ def read(text: bytes, origin: str, options: Options) -> Table:
     )
 
 
-def _rows(text: bytes, origin: str, options: Options) -> Rows:
+def _rows(text: bytes, origin: str, options: FormatOptions) -> DelimitedRows:
     skipped = options.skip_rows
     if skipped is None:  # The last comment may be the header, as numpy writes it.
         comments = re.match(rb"(?:#[# ].*+\n|#\r?\n)*+", text)
         skipped = max(comments[0].count(b"\n") - 1, 0) if comments else 0
-    rows = Rows(origin, text).from_line(1 + skipped)
+    rows = DelimitedRows(origin, text).from_line(1 + skipped)
     rows = replace(rows, delimiter=options.delimiter) if options.delimiter else _with_dialect(rows)
     if rows.delimiter == " ":  # Columns are lined up with runs of spaces.
         cells = (
@@ -97,7 +104,7 @@ def _rows(text: bytes, origin: str, options: Options) -> Rows:
     return replace(rows.tidied(comment), start=1, offset=0).from_line(rows.start)
 
 
-def _with_dialect(rows: Rows) -> Rows:
+def _with_dialect(rows: DelimitedRows) -> DelimitedRows:
     import clevercsv
 
     end = max(rows.offset + _SNIFFED_BYTES, rows.from_line(rows.start + 4).offset)
@@ -119,8 +126,8 @@ def _with_dialect(rows: Rows) -> Rows:
     )
 
 
-def _head(rows: Rows) -> list[Record]:
-    head: list[Record] = []
+def _head(rows: DelimitedRows) -> list[TextRow]:
+    head: list[TextRow] = []
     for record in islice(rows.records(), _HEAD_ROWS):
         head.append(record)
         if len(head) >= 12 and len(head) * len(record.cells) > _HEAD_CELLS:
@@ -130,7 +137,9 @@ def _head(rows: Rows) -> list[Record]:
     return head
 
 
-def _style(rows: Rows, heading: Heading, samples: list[set[str]], options: Options) -> NumberStyle:
+def _style(
+    rows: DelimitedRows, heading: Heading, samples: list[set[str]], options: FormatOptions
+) -> NumberStyle:
     if options.decimal or options.thousands:
         return NumberStyle.given(options.decimal, options.thousands)
     numbers = [list(filter(NUMBER.fullmatch, cells)) for cells in samples]
@@ -171,5 +180,5 @@ def _style(rows: Rows, heading: Heading, samples: list[set[str]], options: Optio
     return style
 
 
-def _is_empty(column: Column) -> bool:
-    return isinstance(column, Text) and not column.counts[~among(column.words, [""])].any()
+def _is_empty(column: RawColumn) -> bool:
+    return isinstance(column, TextColumn) and not column.counts[~among(column.words, [""])].any()

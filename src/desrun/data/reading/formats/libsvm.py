@@ -7,7 +7,7 @@ import numpy as np
 
 from desrun.core.errors import InputError
 from desrun.data import limits
-from desrun.data.table import Table, quoted
+from desrun.data.reading.table import RawTable, quoted
 
 _LINE = re.compile(rb"(?:[-+.,0-9eE]++\s++)?(?:qid:\S++\s++)?[0-9]++:[-+.0-9eE]++(?:\s|$)")
 _UNLABELLED = re.compile(rb"(?m)^(?=[ \t]*[0-9]+:)")
@@ -20,7 +20,7 @@ def recognises(text: bytes) -> bool:
     return bool(pairs) and 2 * (len(pairs) + len(alone)) > len(lines)
 
 
-def read(text: bytes, origin: str) -> Table:
+def read(text: bytes, origin: str) -> RawTable:
     from sklearn.datasets import load_svmlight_file
 
     text = _UNLABELLED.sub(b"nan ", text)
@@ -31,7 +31,7 @@ def read(text: bytes, origin: str) -> Table:
     first = 0 if (X.indices == 0).any() else 1
     limits.check(origin, X.shape[1] - 1, "as its highest index", limits.COLUMNS)
     limits.check_shape(origin, X.shape[0], X.shape[1] - first)
-    return Table(
+    return RawTable(
         origin,
         ["class", *(f"x{index}" for index in range(first, X.shape[1]))],
         [y, *np.asarray(X.toarray(order="F")).T[first:]],

@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 
 from desrun.core.arrays import Array, Bools, Ints
 from desrun.core.errors import InputError, nearest
-from desrun.data.numbers import NumberStyle
+from desrun.data.reading.numbers import NumberStyle
 
 LABEL_NAMES = ("class", "label", "target")
 Declared = Literal["numeric", "nominal", "string", "date", "ignored"]
 
 
 @dataclass(frozen=True)
-class Text:
+class TextColumn:
     """A column of text: row i holds `words[codes[i]]`. Work is done once a word, not a row."""
 
     codes: Ints
@@ -62,20 +62,22 @@ class Text:
         return type(self)(self.codes[rows], self.words)
 
 
-Column = Text | Array
+RawColumn = TextColumn | Array
 
 
-def column_of(cells: pa.ChunkedArray) -> Column:
+def column_of(cells: pa.ChunkedArray) -> RawColumn:
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return np.asarray(cells.to_numpy())
-    return Text.of(pc.if_else(cells, "True", "False") if pa.types.is_boolean(cells.type) else cells)
+    return TextColumn.of(
+        pc.if_else(cells, "True", "False") if pa.types.is_boolean(cells.type) else cells
+    )
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     origin: str
     names: list[str]
-    columns: list[Column]
+    columns: list[RawColumn]
     locate: Callable[[int], str] = lambda row: f"row {row + 1}"
     named: bool = True  # False if the names are made up from the columns' positions.
     label: int | None = None  # Where the format itself says that the label is.
@@ -98,14 +100,26 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """The column of this name, or else the only one that differs from it in letter case."""
-        return self._positions.get(name, self._positions.get(_plain(name).strip().casefold()))
+        return self._positions.get(
+            name, self._positions.get(" ".join(_plain(name).split()).casefold())
+        )
+
+    def required(self, name: str) -> int:
+        """As `find`, for a column that must be there."""
+        if (at := self.find(name)) is None:
+            raise InputError(f"{self.origin} lacks the column {name!r}")
+        return at
+
+    def column_name(self, at: int) -> str:
+        """A column as messages name it."""
+        return f"column {at + 1} ({quoted(self.names[at])})"
 
     def position(self, option: str, key: object) -> int:
         """The column that `dataset.<option>` picks, by name or by number from 1."""
         named = self.find(str(key))
-        if named is not None and (twin := self.twins.get(self.names[named])):
+        if named is not None and (second := self.repeated_names.get(self.names[named])):
             raise InputError(
-                f"dataset.{option}={key!r} is the name of columns {named + 1} and {twin + 1} of "
+                f"dataset.{option}={key!r} is the name of columns {named + 1} and {second + 1} of "
                 f"{self.origin}; give its number"
             )
         numbered = int(str(key)) - 1 if str(key).isdecimal() else -1
@@ -119,7 +133,7 @@ class Table:
         return named if named is not None and isinstance(key, str) else numbered
 
     @cached_property
-    def twins(self) -> dict[str, int]:
+    def repeated_names(self) -> dict[str, int]:
         """For each name that the file has twice, the later column, which was renamed."""
         return {
             base: at
@@ -163,7 +177,7 @@ def folded(word: str) -> str:
 
 
 def listed(words: Collection[str], most: int = 10) -> str:
-    more = f" and {len(words) - most} more" * (len(words) > most)
+    more = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(map(quoted, islice(words, most))) + more
 
 

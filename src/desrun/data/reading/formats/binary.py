@@ -17,11 +17,18 @@ import pyarrow as pa
 from desrun.core.arrays import Array
 from desrun.core.errors import InputError, check_choice
 from desrun.data import limits
-from desrun.data.cells import as_text
-from desrun.data.formats import delimited
-from desrun.data.numbers import NumberStyle
-from desrun.data.options import Options
-from desrun.data.table import Column, Declared, Table, column_of, distinct_names, numbered_names
+from desrun.data.reading.cells import as_text
+from desrun.data.reading.formats import delimited
+from desrun.data.reading.numbers import NumberStyle
+from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.table import (
+    Declared,
+    RawColumn,
+    RawTable,
+    column_of,
+    distinct_names,
+    numbered_names,
+)
 
 _FEATURE_KEYS = ("x", "data", "features", "arr_0")
 _LABEL_KEYS = ("y", "target", "label", "labels", "class", "arr_1")
@@ -41,7 +48,7 @@ def damage_reported(origin: str, kind: str) -> Iterator[None]:
         raise InputError(f"{origin} is not a readable {kind} file ({cause})") from None
 
 
-def read_xlsx(raw: bytes, origin: str, options: Options) -> Table:
+def read_xlsx(raw: bytes, origin: str, options: FormatOptions) -> RawTable:
     """The sheet is read as CSV, so that titles, headers and stray words follow the same rules."""
     import openpyxl
 
@@ -106,7 +113,7 @@ def _cell_text(value: Any, decimal: str) -> str:
     return "" if value is None else re.sub(r"[\r\n]+", " ", str(value))
 
 
-def read_parquet(raw: bytes, origin: str) -> Table:
+def read_parquet(raw: bytes, origin: str) -> RawTable:
     import pyarrow.parquet as pq
 
     with damage_reported(origin, "Parquet"):
@@ -126,7 +133,7 @@ def read_parquet(raw: bytes, origin: str) -> Table:
             c["field_name"] for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"
         }
         declared: dict[int, Declared] = {}
-        columns: list[Column] = []
+        columns: list[RawColumn] = []
         for at, (name, cells) in enumerate(zip(stored.column_names, stored.columns, strict=True)):
             column = _typed(cells)
             if column is None or name.startswith("__index_level_"):
@@ -135,10 +142,10 @@ def read_parquet(raw: bytes, origin: str) -> Table:
                 declared[at], column = "nominal", as_text(column)
             columns.append(np.zeros(len(cells)) if column is None else column)
         names = distinct_names(origin, stored.column_names)
-    return Table(origin, names, columns, declared=declared)
+    return RawTable(origin, names, columns, declared=declared)
 
 
-def _typed(cells: pa.ChunkedArray) -> Column | None:
+def _typed(cells: pa.ChunkedArray) -> RawColumn | None:
     """None for cells that are neither numbers nor text, such as lists or images."""
     try:
         return column_of(cells)
@@ -146,7 +153,7 @@ def _typed(cells: pa.ChunkedArray) -> Column | None:
         return None
 
 
-def read_npz(raw: bytes, origin: str, part: str) -> Table:
+def read_npz(raw: bytes, origin: str, part: str) -> RawTable:
     with damage_reported(origin, "npz"):
         _check_unpacked_size(raw, origin)
         archive = np.load(io.BytesIO(raw), allow_pickle=False)
@@ -169,10 +176,10 @@ def read_npz(raw: bytes, origin: str, part: str) -> Table:
         columns = [_from_numpy(values) for values in (*X.T, *([] if y is None else [y.ravel()]))]
         names = distinct_names(origin, [*map(str, names), "class"][: len(columns)])
     label = X.shape[1]  # Past the last column if there is no y, which only predicting allows.
-    return Table(origin, names, columns, named=named, label=label, matrix=not named)
+    return RawTable(origin, names, columns, named=named, label=label, matrix=not named)
 
 
-def _from_numpy(values: Array) -> Column:
+def _from_numpy(values: Array) -> RawColumn:
     if values.dtype.kind in "iuf":
         return values.astype(values.dtype.newbyteorder("="), copy=False)
     return column_of(pa.chunked_array([values.tolist()]))

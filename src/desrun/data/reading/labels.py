@@ -1,6 +1,8 @@
 """Which column is the label, and whether its values can be classes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -8,16 +10,18 @@ import pyarrow as pa
 
 from desrun.core.arrays import Array, Ints
 from desrun.core.errors import InputError
+from desrun.core.values import match_categories
 from desrun.data import limits
-from desrun.data.cells import as_categories, as_text
-from desrun.data.kinds import holds_dates, names_prose
-from desrun.data.numbers import GAPS, NUMBER, matches
-from desrun.data.table import LABEL_NAMES, Table, folded, quoted
+from desrun.data.reading.cells import as_categories, as_text, count_values
+from desrun.data.reading.kinds import holds_dates
+from desrun.data.reading.names import PROSE, as_words
+from desrun.data.reading.numbers import GAPS, NUMBER, matches
+from desrun.data.reading.table import LABEL_NAMES, RawTable, TextColumn, folded, listed, quoted
 
 _INTEGER = r"0|-?[1-9][0-9]{0,17}"
 
 
-def find_label(table: Table, taken: set[int]) -> int:
+def find_label(table: RawTable, taken: set[int]) -> int:
     """The format's own label, else the column named as one, else the last that is not `taken`."""
     if table.label == len(table.names):
         raise InputError(f"{table.origin} has no labels; add an array y, or set dataset.target")
@@ -29,19 +33,52 @@ def find_label(table: Table, taken: set[int]) -> int:
         raise InputError(f"{table.origin}: any of {named} may be the label; set dataset.target")
     if not free:
         raise InputError(f"{table.origin} has no column left to be the label")
-    if not named and names_prose(table.names[free[-1]]):
+    if not named and PROSE.fullmatch(as_words(table.names[free[-1]])):
         raise InputError(
             f"{table.origin}: the last column, {table.names[free[-1]]!r}, is hardly the label; "
-            f"set dataset.target to the column of classes{_candidates(table, free[-1])}"
+            f"set dataset.target to the column of classes{label_candidates(table, free[:-1])}"
         )
     return table.names.index(named[0]) if named else free[-1]
 
 
-def read_labels(table: Table, at: int) -> pd.Categorical:
+def read_labels(table: RawTable, at: int, known: Iterable[str] = ()) -> pd.Categorical:
+    """Each row's label as text. A class that is `known` from another file keeps that spelling."""
+    column = table.columns[at]
+    if isinstance(column, TextColumn) and len(column.words) <= 2 * limits.CLASSES:
+        words = _without_full_stops(column.words.to_pylist(), set(known), table.named)
+        table, at = replace(table, columns=[column.respelt(pa.array(words))]), 0
     labels = as_categories(table, at, literal=True)
-    names = labels.categories
-    if not table.named and names.str.endswith(".").all():  # UCI's full stop at the end of a row.
-        return labels.rename_categories(names.str.removesuffix("."))
+    if not (known := list(known)):
+        return labels
+    pairs = zip(labels.categories, match_categories(labels.categories, known), strict=True)
+    return labels.rename_categories([known[to] if to >= 0 else name for name, to in pairs])
+
+
+def _without_full_stops(words: list[str], known: set[str], named: bool) -> list[str]:
+    """In UCI's files a full stop may end the row. In "Inc." it is part of the label."""
+    ends_rows = not named and all(word.endswith(".") for word in words if word not in GAPS)
+    classes = known or set(words)
+    spellings = {word.removesuffix("."): word for word in sorted(classes, reverse=True)}
+    if ends_rows and not known:
+        spellings = {bare: bare for bare in spellings}
+    return [
+        word if word in known else spellings.get(bare, bare if ends_rows else word)
+        for word in words
+        for bare in [word.removesuffix(".")]
+    ]
+
+
+def matching_labels(table: RawTable, at: int, classes: pd.Index, trusted: bool) -> pd.Categorical:
+    """The labels of a test file, checked against the training file's `classes`."""
+    labels = read_labels(table, at, list(classes))
+    if labels.categories.intersection(classes).empty:
+        raise InputError(
+            f"{table.origin} shares no class with the training file: its {table.names[at]!r} holds "
+            f"{list(labels.categories[:5])}, not {list(classes[:5])}"
+        )
+    _check_size(table, at, labels)
+    if not trusted:
+        _check_spelling(table, at, labels, classes)
     return labels
 
 
@@ -55,30 +92,28 @@ def class_counts(labels: pd.Categorical) -> Ints:
     return np.bincount(labels.codes + 1, minlength=len(labels.categories) + 1)[1:]
 
 
-def check_labels(table: Table, at: int, labels: pd.Categorical, trusted: bool) -> None:
+def check_labels(table: RawTable, at: int, labels: pd.Categorical, trusted: bool) -> None:
     """`trusted`: the file or the user says that these are classes, whatever they look like."""
     fault = _fault(table, at, labels, trusted)
     if fault:
-        insist = f", or dataset.categorical={at + 1} if they are classes"
-        raise InputError(
-            f"{table.origin}: the label column {table.names[at]!r} {fault}; "
-            f"set dataset.target to the column of classes{_candidates(table, at)}"
-            + insist
-            * (len(labels.categories) > 1)
-        )
-    check_size(table, at, labels)
+        others = [other for other in range(len(table.names)) if other != at]
+        advice = f"set dataset.target to the column of classes{label_candidates(table, others)}"
+        if 1 < len(labels.categories) <= limits.CLASSES:
+            advice += f", or dataset.categorical={at + 1} if they are classes"
+        raise InputError(f"{table.origin}: the label column {table.names[at]!r} {fault}; {advice}")
+    _check_size(table, at, labels)
     if not trusted:
-        check_spelling(table, at, labels, labels.categories)
+        _check_spelling(table, at, labels, labels.categories)
 
 
-def check_size(table: Table, at: int, labels: pd.Categorical) -> None:
+def _check_size(table: RawTable, at: int, labels: pd.Categorical) -> None:
     what = f"{table.origin}: the label column {table.names[at]!r}"
     limits.check(what, len(labels.categories), "classes", limits.CLASSES)
     longest = int(labels.categories.str.len().max())
     limits.check(what, longest, "characters in one label", limits.LABEL_LENGTH)
 
 
-def check_spelling(table: Table, at: int, labels: pd.Categorical, classes: pd.Index) -> None:
+def _check_spelling(table: RawTable, at: int, labels: pd.Categorical, classes: pd.Index) -> None:
     """Refuse a label that is more likely a slip than a class beside the known `classes`."""
     names = labels.categories
     counts = pd.Series(class_counts(labels), names)
@@ -107,7 +142,7 @@ def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
-def _fault(table: Table, at: int, labels: pd.Categorical, trusted: bool) -> str | None:
+def _fault(table: RawTable, at: int, labels: pd.Categorical, trusted: bool) -> str | None:
     words = pa.array(labels.categories, pa.string())
     counts = class_counts(labels)
     if len(words) == 0:
@@ -137,14 +172,10 @@ def _fault(table: Table, at: int, labels: pd.Categorical, trusted: bool) -> str 
     return None
 
 
-def _candidates(table: Table, label: int) -> str:
-    found = [
-        table.names[at]
-        for at in range(min(len(table.names), 200))
-        if at != label and 2 <= np.count_nonzero(as_text(table.columns[at]).counts) <= _few(table)
-    ]
-    return f" (perhaps {', '.join(map(quoted, found[:3]))})" if found else ""
-
-
-def _few(table: Table) -> int:
-    return min(30, len(table) // 4)
+def label_candidates(table: RawTable, columns: Iterable[int]) -> str:
+    """A hint that names those `columns` that could be the label, from the fewest values up."""
+    most = max(2, min(30, len(table) // 4))
+    sample = table.take(np.arange(0, len(table), len(table) // 2000 + 1))
+    counts = {table.names[at]: count_values(sample, at) for at in islice(columns, 200)}
+    found = sorted((name for name in counts if 2 <= counts[name] <= most), key=counts.__getitem__)
+    return f" (perhaps {listed(found, 5)})" if found else ""

@@ -9,10 +9,17 @@ import pyarrow as pa
 
 from desrun.core.errors import InputError
 from desrun.data import limits
-from desrun.data.cells import plain_integers
-from desrun.data.formats.rows import Rows
-from desrun.data.numbers import BLANKS, NumberStyle, among
-from desrun.data.table import Column, Declared, Table, Text, distinct_names, quoted
+from desrun.data.reading.cells import value_keys
+from desrun.data.reading.formats.rows import DelimitedRows
+from desrun.data.reading.numbers import BLANKS, NumberStyle, among
+from desrun.data.reading.table import (
+    Declared,
+    RawColumn,
+    RawTable,
+    TextColumn,
+    distinct_names,
+    quoted,
+)
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _ITEM = re.compile(rf"\s*+({_QUOTED}|[^,]*+)\s*+(?:,|$)")
@@ -30,7 +37,7 @@ _KINDS: dict[str, Declared] = {
 
 
 @dataclass
-class _Header:
+class _Declarations:
     names: list[str] = field(default_factory=list)
     kinds: list[Declared] = field(default_factory=list)
     values: dict[int, list[str]] = field(default_factory=dict)
@@ -43,25 +50,25 @@ def recognises(text: bytes) -> bool:
     return bool(opening or re.search(rb"\n@attribute\s", text[:20_000], re.I))
 
 
-def read(text: bytes, origin: str) -> Table:
+def read(text: bytes, origin: str) -> RawTable:
     header = _header(text, origin)
-    rows = Rows(origin, text).from_line(header.data_line)
+    rows = DelimitedRows(origin, text).from_line(header.data_line)
     if re.compile(rb"(?:\s|%.*+)*+\{").match(text, rows.offset):
         columns, lines = _sparse(rows, header)
-        table = Table(origin, [], columns, lambda row: f"line {lines[row]}")
+        table = RawTable(origin, [], columns, lambda row: f"line {lines[row]}")
     else:
         rows = _with_one_quote(rows).tidied(rb"%.*|```")
         rows = replace(rows, start=1, offset=0).from_line(header.data_line)
         as_text = {at for at, kind in enumerate(header.kinds) if kind != "numeric"}
-        table = Table(origin, [], rows.columns(len(header.names), as_text), rows.locate)
+        table = RawTable(origin, [], rows.columns(len(header.names), as_text), rows.locate)
     table = replace(table, names=distinct_names(origin, header.names), style=NumberStyle("."))
     for at, values in header.values.items():
         _check_declared(table, at, values)
     return _with_roles(table, header)
 
 
-def _header(text: bytes, origin: str) -> _Header:
-    header = _Header()
+def _header(text: bytes, origin: str) -> _Declarations:
+    header = _Declarations()
     for number, raw in enumerate(io.BytesIO(text), 1):
         line = raw.decode().strip()
         if not line or line.startswith(("%", "```")):
@@ -104,7 +111,7 @@ def _unquoted(word: str) -> str:
     return word
 
 
-def _with_one_quote(rows: Rows) -> Rows:
+def _with_one_quote(rows: DelimitedRows) -> DelimitedRows:
     """A cell may be in either kind of quote, but the parser takes one kind."""
     single, double = (rows.text.find(mark, rows.offset) >= 0 for mark in (b"'", b'"'))
     if single and double:
@@ -117,7 +124,7 @@ def _in_double_quotes(cell: re.Match[bytes]) -> bytes:
     return b'"%b"' % re.sub(rb'(\\.)|"', lambda found: found[1] or rb"\"", cell[1][1:-1])
 
 
-def _sparse(rows: Rows, header: _Header) -> tuple[list[Column], list[int]]:
+def _sparse(rows: DelimitedRows, header: _Declarations) -> tuple[list[RawColumn], list[int]]:
     """An omitted cell is 0, or a nominal attribute's first value."""
     width = len(header.names)
     numbered = enumerate(rows.text[rows.offset :].decode().split("\n"), rows.start)
@@ -133,21 +140,21 @@ def _sparse(rows: Rows, header: _Header) -> tuple[list[Column], list[int]]:
                     f"once and below {width}; found {quoted(stray or f'{index} {value}')}"
                 )
             given[int(index)][row] = _unquoted(value) if value[0] in "'\"" else value
-    columns: list[Column] = []
+    columns: list[RawColumn] = []
     for at, cells in enumerate(given):
         omitted = "0" if header.kinds[at] == "numeric" else [*header.values.get(at, ()), ""][0]
-        listed = Text.of(pa.array([omitted, *cells.values()]))
+        listed = TextColumn.of(pa.array([omitted, *cells.values()]))
         picks = np.zeros(len(lines), np.int32)
         picks[list(cells)] = np.arange(1, len(cells) + 1)
         columns.append(listed[picks])
     return columns, list(lines)
 
 
-def _check_declared(table: Table, at: int, values: list[str]) -> None:
+def _check_declared(table: RawTable, at: int, values: list[str]) -> None:
     column = table.columns[at]
-    assert isinstance(column, Text)
-    allowed = plain_integers(Text.of(pa.array([*values, *BLANKS])).words).to_pylist()
-    undeclared = ~among(plain_integers(column.words), allowed) & (column.counts > 0)
+    assert isinstance(column, TextColumn)
+    allowed = value_keys(TextColumn.of(pa.array([*values, *BLANKS])).words).to_pylist()
+    undeclared = ~among(value_keys(column.words), allowed) & (column.counts > 0)
     if undeclared.any():
         row, word = column.first(undeclared)
         raise table.error(
@@ -155,7 +162,7 @@ def _check_declared(table: Table, at: int, values: list[str]) -> None:
         )
 
 
-def _with_roles(table: Table, header: _Header) -> Table:
+def _with_roles(table: RawTable, header: _Declarations) -> RawTable:
     roles = {
         role: [table.find(name) for name in names] for role, names in header.roles.items() if names
     }

@@ -8,18 +8,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from desrun.core.arrays import Array, Bools, Floats
-from desrun.data.numbers import BLANKS, GAPS, NUMBER, NUMBER_GAPS, UNIT, among, matches, shared_unit
-from desrun.data.table import Column, Table, Text, quoted
+from desrun.core.values import TRUTH_VALUES, WHOLE_NUMBER
+from desrun.data import limits
+from desrun.data.reading.numbers import (
+    BLANKS,
+    GAPS,
+    NUMBER,
+    NUMBER_GAPS,
+    UNIT,
+    among,
+    matches,
+    shared_unit,
+)
+from desrun.data.reading.table import RawColumn, RawTable, TextColumn, quoted
 
 
-def as_numbers(table: Table, at: int) -> Floats:
+def as_numbers(table: RawTable, at: int) -> Floats:
     column, name = table.columns[at], table.names[at]
-    if isinstance(column, Text):
+    if isinstance(column, TextColumn):
         gaps = among(column.words, (*NUMBER_GAPS, *table.missing))
         words = column.words
         if unit_of(table, at):
             words = pc.replace_substring_regex(words, UNIT.pattern, r"\1")
-        parsed = np.where(gaps, np.nan, table.style.parse(words))
+        parsed = np.where(gaps, np.nan, table.style.parse(_truth_as_digits(words)))
         unread = np.isnan(parsed) & ~gaps & (column.counts > 0)
         if unread.any():
             row, word = column.first(unread)
@@ -30,31 +41,32 @@ def as_numbers(table: Table, at: int) -> Floats:
         values = np.require(column, np.float64, "W")
     if table.missing:
         values = np.where(_marked_missing(table, values), np.nan, values)
-    if (infinite := np.isinf(values)).any():
+    if np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values)) > limits.LARGEST_NUMBER:
+        row = int(np.argmax(np.abs(values) > limits.LARGEST_NUMBER))
+        fault = "infinite" if np.isinf(values[row]) else f"beyond ±{limits.LARGEST_NUMBER:g}"
         raise table.error(
-            int(np.argmax(infinite)),
-            f"{name!r} is infinite; mend it, or set dataset.missing={values[infinite][0]}",
+            row, f"{name!r} is {fault}; mend it, or set dataset.missing={values[row]}"
         )
     return values
 
 
-def unit_of(table: Table, at: int) -> str | None:
+def unit_of(table: RawTable, at: int) -> str | None:
     column = table.columns[at]
-    if not isinstance(column, Text):
+    if not isinstance(column, TextColumn):
         return None
     return shared_unit(column.words.filter(filled_words(table, column)))
 
 
-def filled_words(table: Table, text: Text) -> Bools:
+def filled_words(table: RawTable, text: TextColumn) -> Bools:
     """Which of the words occur, and cannot stand for a missing value."""
     return (text.counts > 0) & ~among(text.words, (*NUMBER_GAPS, *table.missing))
 
 
-def as_categories(table: Table, at: int, literal: bool = False) -> pd.Categorical:
+def as_categories(table: RawTable, at: int, literal: bool = False) -> pd.Categorical:
     """Sorted categories of text. If `literal`, None is one, and so is NA unless among numbers."""
     text = as_text(table.columns[at])
     gaps = gap_words(table, text, literal)
-    merged = plain_integers(pc.if_else(gaps, "", text.words)).dictionary_encode()
+    merged = one_spelling(pc.if_else(gaps, "", text.words)).dictionary_encode()
     words, codes = merged.dictionary, merged.indices.to_numpy()
     used = np.unique(codes[(text.counts > 0) & ~gaps])
     used = used[pc.sort_indices(words.take(used)).to_numpy()]
@@ -64,17 +76,25 @@ def as_categories(table: Table, at: int, literal: bool = False) -> pd.Categorica
     return pd.Categorical.from_codes(ranks[codes].take(text.codes), categories, validate=False)
 
 
-def as_text(column: Column) -> Text:
-    if isinstance(column, Text):
+def as_text(column: RawColumn) -> TextColumn:
+    if isinstance(column, TextColumn):
         return column
     codes, values = pd.factorize(column, use_na_sentinel=False)
     numbers = pa.array(values, from_pandas=True)
     with suppress(pa.ArrowInvalid):  # Whole numbers are spelt without an exponent.
         numbers = numbers.cast(pa.int64())
-    return Text(codes, numbers.cast(pa.string()).fill_null(""))
+    return TextColumn(codes, numbers.cast(pa.string()).fill_null(""))
 
 
-def gap_words(table: Table, text: Text, literal: bool) -> Bools:
+def count_values(table: RawTable, at: int) -> int:
+    """How many different values a column has, a missing one included."""
+    column = table.columns[at]
+    if isinstance(column, TextColumn):
+        return int(np.count_nonzero(column.counts))
+    return len(pd.unique(column))
+
+
+def gap_words(table: RawTable, text: TextColumn, literal: bool) -> Bools:
     """Which of the words stand for a missing value."""
     gaps = among(text.words, (*(BLANKS if literal else GAPS), *table.missing))
     doubtful = among(text.words, NUMBER_GAPS) & ~gaps
@@ -87,14 +107,29 @@ def gap_words(table: Table, text: Text, literal: bool) -> Bools:
     return gaps
 
 
-def plain_integers(words: pa.Array) -> pa.Array:
-    """So that 1, +1 and 1.0 are one category."""
-    return pc.replace_substring_regex(words, r"^\+?(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)?$", r"\1")
+def value_keys(words: pa.Array) -> pa.Array:
+    """`desrun.core.values.value_key` for many tidy words at once."""
+    return _truth_as_digits(pc.replace_substring_regex(words, WHOLE_NUMBER, r"\1"))
 
 
-def _marked_missing(table: Table, values: Array) -> Bools:
-    marks = pd.to_numeric(pd.Series(table.missing), errors="coerce")
-    return np.isin(values, marks.to_numpy(dtype=np.float64))
+def one_spelling(words: pa.Array) -> pa.Array:
+    """Spell +1 and 1.0 as 1. Of True, TRUE and 1, the first to occur stands for all."""
+    plain = pc.replace_substring_regex(words, WHOLE_NUMBER, r"\1")
+    keys = _truth_as_digits(plain)
+    return plain if keys.equals(plain) else plain.take(pc.index_in(keys, keys))
+
+
+def _truth_as_digits(words: pa.Array) -> pa.Array:
+    found = pc.index_in(pc.ascii_lower(words), pa.array(list(TRUTH_VALUES)))
+    return pc.coalesce(pa.array(list(TRUTH_VALUES.values())).take(found), words)
+
+
+def _marked_missing(table: RawTable, values: Array) -> Bools:
+    marks = []
+    for word in table.missing:
+        with suppress(ValueError):
+            marks.append(float(word))
+    return np.isin(values, marks)
 
 
 def _why_not_a_number(word: str, at: int) -> str:

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from desrun.core.errors import InputError
 from desrun.data import limits
-from desrun.data.formats.rows import Record, Rows
-from desrun.data.numbers import NUMBER, NUMBER_GAPS
-from desrun.data.options import Options
-from desrun.data.table import LABEL_NAMES
+from desrun.data.reading.formats.rows import DelimitedRows, TextRow
+from desrun.data.reading.numbers import NUMBER, NUMBER_GAPS
+from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.table import LABEL_NAMES
 
 ADVICE = ", or set dataset.delimiter or dataset.skip_rows"
 _COMMENT_MARKS = ("#", "%", "|", ";;", "//")
@@ -19,11 +19,11 @@ _COMMENT_MARKS = ("#", "%", "|", ";;", "//")
 class Heading:
     names: list[str] | None
     width: int
-    data: list[Record]  # The first rows of values.
-    titles: list[Record]  # What was passed over above the table.
+    data: list[TextRow]  # The first rows of values.
+    titles: list[TextRow]  # What was passed over above the table.
 
 
-def find_heading(rows: Rows, head: list[Record], options: Options) -> Heading:
+def find_heading(rows: DelimitedRows, head: list[TextRow], options: FormatOptions) -> Heading:
     """`head` is the first records of `rows`."""
     widths = Counter(len(record.cells) for record in reversed(head))
     width = max(widths, key=lambda count: (count > 1, widths[count]))
@@ -104,7 +104,7 @@ def _like_data(cells: list[str], numeric: list[bool], gaps: set[str]) -> bool:
     return fits and (len(cells) == len(numeric) or any(map(NUMBER.fullmatch, facing)))
 
 
-def _second_header(data: list[Record], numeric: list[bool], gaps: set[str]) -> bool:
+def _second_header(data: list[TextRow], numeric: list[bool], gaps: set[str]) -> bool:
     cells = data[0].cells
     if not any(numeric):
         columns = [
@@ -120,7 +120,11 @@ def _second_header(data: list[Record], numeric: list[bool], gaps: set[str]) -> b
 
 
 def _holds_names(
-    cells: list[str], below: list[list[str]], numeric: list[bool], gaps: set[str], options: Options
+    cells: list[str],
+    below: list[list[str]],
+    numeric: list[bool],
+    gaps: set[str],
+    options: FormatOptions,
 ) -> bool | None:
     """None if it cannot be told."""
     like = options.like

@@ -14,12 +14,16 @@ from typing import Self
 from desrun.core.errors import InputError, check_choice
 from desrun.data import limits
 
-_NOT_DATA = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|index$)|(/|names(\.txt)?|\.md)$", re.I)
+NOT_DATA = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX|readme|licen[cs]e|makefile$|index$|thumbs\.db$)|(/|~|[-.]names(\.txt)?)$"
+    r"|\.(md|rst|info|docx?|pdf|html|png|jpe?g|svg|py|ipynb|r|sh|ya?ml|toml|ini|log|bak|desrun)$",
+    re.I,
+)
 _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFile:
     """A file, or one `member` of a zip archive. `part` picks a pair of an .npz file's arrays."""
 
     path: Path
@@ -40,7 +44,7 @@ class Source:
 
     def data_members(self) -> list[str]:
         members = self.members()
-        return [] if zipped_format(members) else [m for m in members if not _NOT_DATA.search(m)]
+        return [] if zipped_format(members) else [m for m in members if not NOT_DATA.search(m)]
 
     def siblings(self) -> dict[str, Self]:
         """The files of the same folder or archive, by name."""
@@ -91,6 +95,11 @@ class Source:
             )
 
 
+def bare_name(path: Path) -> str:
+    """A file's name without the endings that tell its format: iris for iris.csv.gz."""
+    return re.sub(r"(?<=.)(\.\w{1,7})?(\.gz|\.zip)?$", "", path.name, count=1, flags=re.I)
+
+
 def zipped_format(members: list[str]) -> str | None:
     if "[Content_Types].xml" in members:
         return "xlsx"
@@ -98,7 +107,7 @@ def zipped_format(members: list[str]) -> str | None:
 
 
 @contextmanager
-def _opening(source: Source) -> Iterator[None]:
+def _opening(source: DataFile) -> Iterator[None]:
     try:
         yield
     except InputError:

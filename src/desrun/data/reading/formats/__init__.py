@@ -1,4 +1,4 @@
-"""One reader a format, each giving a Table. The format is told by content, not by file name."""
+"""One reader a format, each giving a RawTable. The format is told by content, not by file name."""
 
 import codecs
 import io
@@ -6,16 +6,16 @@ import zipfile
 from dataclasses import replace
 
 from desrun.core.errors import InputError
-from desrun.data.formats import attributes, binary, delimited, libsvm
-from desrun.data.formats.text import as_lines, decode
-from desrun.data.options import Options
-from desrun.data.source import Source, zipped_format
-from desrun.data.table import Table
+from desrun.data.reading.formats import attributes, binary, delimited, libsvm
+from desrun.data.reading.formats.text import as_lines, decode
+from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.source import DataFile, zipped_format
+from desrun.data.reading.table import RawTable
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(source: Source, options: Options) -> Table:
+def read_table(source: DataFile, options: FormatOptions) -> RawTable:
     raw, origin = source.read(), str(source)
     if raw in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
         raise InputError(f"{origin} has no rows of data")

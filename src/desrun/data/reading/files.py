@@ -1,0 +1,162 @@
+"""The two ways in: a labelled file as a Dataset, and new rows as a model's features."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from desrun.core.errors import InputError
+from desrun.data.dataset import Dataset
+from desrun.data.reading.assembly import build_dataset
+from desrun.data.reading.formats import read_table
+from desrun.data.reading.formats.frames import table_of_values
+from desrun.data.reading.matching import feature_frame, read_like, with_training_names
+from desrun.data.reading.options import (
+    COLUMN_OPTIONS,
+    READING_OPTIONS,
+    ColumnOptions,
+    FormatOptions,
+    as_tuple,
+    given_settings,
+)
+from desrun.data.reading.partitions import find_parts
+from desrun.data.reading.source import DataFile, bare_name
+from desrun.data.reading.table import listed
+from desrun.data.schema import Schema
+
+
+def read_dataset(
+    path: str | Path,
+    *,
+    test_path: str | Path | None = None,
+    alone: bool = False,
+    min_groups: int = 10,
+    **options: object,
+) -> Dataset:
+    """Read a labelled table from a file.
+
+    Columns are given by name, or by number counted from 1. Whatever is not given is detected, and
+    `Dataset.describe` says what was found.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file. A KEEL partition brings the other folds beside it.
+    test_path : str or Path, optional
+        A test file. The training file alone decides what each column is.
+    alone : bool, default=False
+        Read `path` only, without its test file or the other partitions.
+    min_groups : int, default=10
+        Related rows are grouped only if that leaves this many groups: one for each fold.
+    **options
+        Any of the other parameters.
+
+    Other Parameters
+    ----------------
+    target : str or int
+        The label column.
+    drop : list of str or int
+        Columns to leave out.
+    groups : str or int
+        A column, such as the patient, whose rows stay on one side of every split.
+    weights : str or int
+        A column that says how much each row counts.
+    time : str or int
+        A column of numbers or dates that puts the rows in order.
+    time_format : str
+        How those dates are written, such as "%d/%m/%Y".
+    categorical, numeric : list of str or int
+        Columns to use as categories or as numbers, whatever they look like.
+    group_copies : bool, default=True
+        Keep exact copies of a row together.
+    group_ids : bool, default=True
+        Keep the rows that share an identifier together, if `groups` is not given.
+    format : str
+        The file's format, such as "csv" or "arff".
+    encoding : str
+        A Python codec name, such as "cp1250".
+    delimiter, decimal, thousands : str
+        The marks between cells and inside numbers.
+    header : bool or int
+        Whether there is a header, or its number of rows.
+    skip_rows : int
+        The number of lines above the table.
+    missing : list of str or float
+        More words or numbers that mean a missing value.
+    sheet : str or int
+        The sheet of a workbook.
+    member : str
+        The file inside a zip archive.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or can be read in two ways. The message names the line and the fix.
+    """
+    if not path:
+        raise InputError("dataset=file needs dataset.path, the file to read")
+    given = given_settings(options, READING_OPTIONS)
+    columns = ColumnOptions.checked({key: given.pop(key, None) for key in COLUMN_OPTIONS})
+    as_text = (*as_tuple(columns.categorical), *as_tuple(columns.groups))
+    if columns.time_format:
+        as_text += as_tuple(columns.time)
+    written = replace(FormatOptions.checked(given), verbatim=as_text)
+    source = DataFile(Path(str(path)).expanduser(), written.member)
+    pairs, notes = ([], []) if alone or test_path else find_parts(source)
+    if test_path and not alone:
+        pairs = [(source, DataFile(Path(str(test_path)).expanduser()))]
+        if pairs[0][1].path.resolve() == source.path.resolve():
+            raise InputError("dataset.test_path is the training file itself")
+    first, *others = [part for pair in pairs for part in pair] or [source]
+    table = read_table(first, written)
+    return build_dataset(
+        bare_name(source.path),
+        replace(table, notes=[*notes, *table.notes]),
+        columns,
+        min_groups,
+        lambda schema: (read_like(other, schema, written, labelled=True) for other in others),
+    )
+
+
+def read_features(
+    rows: str | Path | pd.DataFrame | ArrayLike, schema: Schema, **options: object
+) -> pd.DataFrame:
+    """Read new rows as the features that a model was trained on.
+
+    Every row is kept, in order. Columns are matched by name, and others are ignored. A category is
+    recognised in another form (True, 1, 1.0), and one that was never seen causes a warning.
+
+    Parameters
+    ----------
+    rows : str, Path, DataFrame or array
+        A file, or values in memory. An array's columns must be in the training order.
+    schema : Schema
+        The training columns.
+    **options
+        How the file is written: the options of `read_dataset` from `format` on.
+
+    Returns
+    -------
+    DataFrame of shape (n_rows, n_features)
+    """
+    written = FormatOptions.checked(options)
+    if isinstance(rows, str | Path):
+        table = read_like(DataFile(Path(rows).expanduser(), written.member), schema, written)
+    else:
+        table = replace(table_of_values(rows), missing=(*schema.layout.missing, *written.missing))
+        if not (table.named or set(schema.features) <= set(table.names)):
+            table = with_training_names(table, schema)
+    frame = feature_frame(table, schema)
+    notes = list(table.notes) if table.named else []
+    for name, known in schema.categorical.items():
+        if known and len(unseen := frame[name].cat.categories.difference(known)):
+            notes.append(f"{name!r} holds {listed(unseen, 5)}, never seen in training")
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return frame

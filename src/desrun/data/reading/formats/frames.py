@@ -1,0 +1,87 @@
+"""DataFrames and arrays as tables of cells."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from desrun.core.errors import InputError
+from desrun.core.values import category_text
+from desrun.data import limits
+from desrun.data.reading.numbers import NumberStyle
+from desrun.data.reading.table import (
+    Declared,
+    RawColumn,
+    RawTable,
+    TextColumn,
+    distinct_names,
+    numbered_names,
+)
+
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+
+
+def table_of_values(X: pd.DataFrame | ArrayLike) -> RawTable:
+    """The table of a DataFrame or an array, dense or sparse. An array's columns have no names."""
+    if hasattr(X, "toarray") and hasattr(X, "shape"):
+        limits.check_shape("X", *X.shape)
+        X = X.toarray()
+    elif hasattr(X, "to_pandas"):  # Polars and Arrow tables.
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame):
+        frame = X
+    else:
+        # Left to itself, numpy would turn the numbers of a mixed list into text.
+        cells = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if cells.ndim != 2:
+            raise InputError(f"X must have rows and columns, but its shape is {cells.shape}")
+        frame = pd.DataFrame(cells, copy=False)
+    if frame.empty:
+        raise InputError(f"X has {len(frame)} rows and {frame.shape[1]} columns; it needs both")
+    if set(frame.columns) != set(range(frame.shape[1])):
+        return table_of_frame(frame, "X")
+    frame = frame.sort_index(axis=1).set_axis(numbered_names(frame.shape[1]), axis=1)
+    return table_of_frame(frame, "X", named=False)
+
+
+def table_of_frame(frame: pd.DataFrame, origin: str, named: bool = True) -> RawTable:
+    """A frame's categorical columns stay so. Its index is left out."""
+    limits.check_shape(origin, *frame.shape)
+    declared: dict[int, Declared] = {}
+    columns = []
+    for at, (_, values) in enumerate(frame.items()):
+        column = column_of_series(values)
+        if column is None:
+            declared[at] = "ignored"
+        elif isinstance(values.dtype, pd.CategoricalDtype):
+            declared[at] = "nominal"
+        elif values.dtype.kind in "mM":
+            declared[at] = "date"
+        columns.append(TextColumn.of(pa.repeat("?!", len(frame))) if column is None else column)
+    names = distinct_names(origin, list(map(str, frame.columns)))
+    return RawTable(
+        origin,
+        names,
+        columns,
+        named=named,
+        declared=declared,
+        matrix=not named,
+        style=NumberStyle("."),
+    )
+
+
+def column_of_series(values: pd.Series) -> RawColumn | None:
+    """None for cells that are neither real numbers nor text, such as lists or images."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind == "integer" and not values.hasnans and values.dtype.kind in "iu":
+        return np.asarray(values.to_numpy())  # As floats, long identifiers would merge.
+    if kind in _NUMBERS:
+        return np.asarray(values.to_numpy(np.float64, copy=True, na_value=np.nan))
+    if kind in ("bytes", "complex"):
+        return None
+    try:
+        codes, distinct = pd.factorize(values)
+    except TypeError:
+        return None
+    words = TextColumn.of(pa.array([*map(category_text, distinct), ""]))
+    return words[codes]

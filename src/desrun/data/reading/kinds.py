@@ -1,0 +1,146 @@
+"""What a column holds, where the user has not said: numbers, categories, or nothing to learn."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from desrun.core.arrays import Floats
+from desrun.data.reading import names
+from desrun.data.reading.cells import as_numbers, count_values, filled_words, unit_of
+from desrun.data.reading.numbers import NUMBER, matches
+from desrun.data.reading.table import RawTable, TextColumn
+
+ColumnKind = Literal["numeric", "categorical", "index", "identifier", "date", "text", "ignored"]
+
+_MOST_CATEGORIES = 1_000
+_SAMPLED_WORDS = 2_000
+_MONTH = (
+    r"(?i:(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|oct(?:ober)?"
+    r"|(?:sept?|nov|dec)(?:ember)?)\.?"
+)
+_TIME = r"\d\d?:[0-5]\d(?::\d\d)?(?:[.,]\d+)? ?(?i:[ap]m|z|utc|[-+][\d:]+)?"
+_FULL_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:19|20)\d\d-[01]\d|\d\d?/\d\d?/\d\d"
+    rf"|(?:\d\d?[-/ ])?{_MONTH}[-/ ]\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
+)
+_SURE_DATE = rf"(?:{_FULL_DAY})(?:[T ]{_TIME})?"
+# With few different values, these are more likely levels: a titre of 1:40, a fertiliser 10-26-26.
+_ANY_DATE = rf"(?:{_FULL_DAY}|\d\d?-\d\d?-\d\d|\d\d\.\d\d\.\d\d)(?:[T ]{_TIME})?|{_TIME}"
+# Numbers in all but form: $5, (5), <5, 5 kg.
+_AMOUNT = rf"[-(<>]?(?:R?\$|[€£¥])? ?{NUMBER.pattern}(?: ?[%€$£]| \pL{{1,5}})?\)?"
+
+
+def kind_of(table: RawTable, at: int) -> ColumnKind:
+    """Judge a column by what the file declares, by its name and by its values."""
+    column, declared = table.columns[at], table.declared.get(at)
+    if declared == "date" or declared == "ignored":
+        return declared
+    name = names.as_words(table.names[at])
+    if _is_index(table, at, name):
+        return "index"
+    if _is_named_identifier(table, at, name):
+        return "identifier"
+    if declared == "nominal":
+        return "identifier" if 20 < count_values(table, at) == len(table) else "categorical"
+    if declared != "string" and unit_of(table, at):
+        return "numeric"
+    if not (declared or table.matrix) and is_empty(table, at):
+        return "categorical"  # Whatever a later file holds here can be read as such.
+    if isinstance(column, TextColumn) and declared != "numeric":
+        kind = _kind_of_text(table, column, numbers=declared != "string")
+        if kind != "numeric":
+            return "text" if names.PROSE.fullmatch(name) and kind == "categorical" else kind
+    if table.matrix:
+        return "numeric"
+    if names.DATE.fullmatch(name):
+        return "date"
+    return "identifier" if _is_serial(table, at, name) else "numeric"
+
+
+def is_empty(table: RawTable, at: int) -> bool:
+    """Whether every cell of a column is missing."""
+    column = table.columns[at]
+    if isinstance(column, TextColumn):
+        return not filled_words(table, column).any()
+    return bool(np.isnan(column[0]) and np.isnan(column).all())
+
+
+def holds_dates(table: RawTable, text: TextColumn) -> bool:
+    """Whether most of a column's different values are dates or times."""
+    words = text.words.filter(filled_words(table, text))[:_SAMPLED_WORDS]
+    pattern = _ANY_DATE if len(words) > 12 else _SURE_DATE
+    return len(words) > 0 and bool(matches(words, pattern).mean() > 0.8)
+
+
+def mostly_distinct_integers(values: Floats) -> bool:
+    """Whether the values are whole numbers that seldom repeat."""
+    for part in (values[:100], values):  # Most columns show what they are at the top.
+        if (part != np.floor(part)).any() or len(pd.unique(part)) <= 0.8 * len(part):
+            return False
+    return len(values) >= 5
+
+
+def _is_index(table: RawTable, at: int, name: str) -> bool:
+    """A frame's index is saved in the first columns, and pandas reads it back as "Unnamed: 0"."""
+    if name == "index":
+        return at == 0 and not _has_fractions(table, at) and count_values(table, at) >= 20
+    leading = (names.UNNAMED.fullmatch(names.as_words(other)) for other in table.names)
+    return name == "unnamed 0" or all(next(leading) for _ in range(at + 1))
+
+
+def _is_named_identifier(table: RawTable, at: int, name: str) -> bool:
+    # A flag such as has_id identifies nothing, and subject may be one of a few school subjects.
+    fewest = 3 if names.IDENTIFIER.fullmatch(name) else 10 if names.OWNER.fullmatch(name) else 0
+    if not fewest or _has_fractions(table, at):
+        return False
+    return count_values(table, at) >= min(fewest, len(table))
+
+
+def _has_fractions(table: RawTable, at: int) -> bool:
+    column = table.columns[at]
+    return not isinstance(column, TextColumn) and bool((column > np.floor(column)).any())
+
+
+def _kind_of_text(table: RawTable, text: TextColumn, numbers: bool) -> ColumnKind:
+    """A column of numbers with a stray word is numeric, so that the word gets reported."""
+    used = filled_words(table, text)
+    words, counts = text.words.filter(used), text.counts[used]
+    distinct, rows = len(words), int(counts.sum())
+    if not distinct:
+        return "numeric" if numbers else "categorical"
+    if holds_dates(table, text):
+        return "date"
+    sample, weights = words[:_SAMPLED_WORDS], counts[:_SAMPLED_WORDS]
+    if numbers:
+        numeric = matches(sample, NUMBER.pattern)
+        n_numbers, n_words = int(numeric.sum()), int((~numeric).sum())
+        word_rows, all_rows = int(weights[~numeric].sum()), int(weights.sum())
+        # Levels such as 2, 4, more; 0 to 4, 5+; or 2 to 10, J, Q, K.
+        graded = n_numbers <= 3 or n_words >= 3 or matches(sample, "[0-9].*").all()
+        few_levels = graded and n_numbers <= 10 and word_rows >= max(3, 0.05 * all_rows)
+        codes = n_words > 10 and word_rows > 0.1 * all_rows  # 1601, A/5 21171, PC 17599
+        if n_numbers and not (few_levels or codes):
+            return "numeric"
+        if distinct > 10 and matches(sample, _AMOUNT).all():
+            return "numeric"
+    phrases = matches(sample, r"(?s).*\s.*").mean() > 0.5
+    if rows >= 8 and distinct > 0.9 * rows:
+        return "text" if phrases else "identifier"
+    sentences = matches(sample, r"(?s)(?:\S+\s+){4}.*").mean() > 0.5 and 2 * distinct > rows
+    many = distinct > _MOST_CATEGORIES or distinct > max(20, 0.4 * rows)
+    return "text" if sentences or many else "categorical"
+
+
+def _is_serial(table: RawTable, at: int, name: str) -> bool:
+    """Whole numbers that nearly never repeat, and whose name, spacing or place marks them out."""
+    values, column = as_numbers(table, at), table.columns[at]
+    if not mostly_distinct_integers(values):
+        return False
+    if table.named and names.SERIAL.fullmatch(name):
+        return True
+    padded = isinstance(column, TextColumn) and matches(column.words, "0[0-9]{3,}").any()
+    steps = np.diff(np.sort(values))
+    numbers_rows = steps.min() == 1 and steps.mean() < 1.25  # A few rows may have been deleted.
+    long_codes = at == 0 and not table.named and np.median(values) >= 100_000
+    return len(values) >= 10 and bool(padded or numbers_rows or long_codes)

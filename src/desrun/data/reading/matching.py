@@ -1,0 +1,107 @@
+"""Reading a test file, or rows to predict for, to match the training file."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from desrun.core.arrays import Floats
+from desrun.core.errors import InputError
+from desrun.core.values import match_categories
+from desrun.data.reading.cells import as_categories, as_numbers, as_text, unit_of
+from desrun.data.reading.formats import read_table
+from desrun.data.reading.kinds import is_empty
+from desrun.data.reading.numbers import GAPS
+from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.source import DataFile
+from desrun.data.reading.table import RawTable, folded, listed, numbered_names
+from desrun.data.schema import Schema
+
+
+def read_like(
+    source: DataFile, schema: Schema, options: FormatOptions, labelled: bool = False
+) -> RawTable:
+    """The file's table, with the names of the training file if it has none of its own."""
+    layout = schema.layout
+    options = replace(
+        options,
+        like=layout,
+        missing=(*layout.missing, *options.missing),
+        verbatim=(*options.verbatim, *schema.categorical),
+    )
+    table = read_table(source, options)
+    if table.named:
+        return table
+    made_up = not layout.named or list(schema.features) == numbered_names(len(schema.features))
+    if not (made_up or labelled or table.matrix or options.header == 0):
+        raise InputError(
+            f"{table.origin} has no header, so its columns cannot be matched by name; add "
+            "one, or set dataset.header=false if they are in the training file's order"
+        )
+    names = with_training_names(table, schema, labelled).names
+    if names != table.names and schema.categorical and not table.matrix:
+        # Only now is it known which columns must stay text.
+        numbers = [at + 1 for at, name in enumerate(names) if name in schema.categorical]
+        table = read_table(source, replace(options, verbatim=tuple(numbers)))
+    return replace(table, names=names)
+
+
+def with_training_names(table: RawTable, schema: Schema, labelled: bool = False) -> RawTable:
+    """Name columns by position: the training file's, those without the label, or the features."""
+    columns = list(schema.layout.columns)
+    unlabelled = [name for name in columns if name != schema.target]
+    for names in [columns] if labelled else [columns, unlabelled, list(schema.features)]:
+        if len(names) == len(table.names):
+            return replace(table, names=names)
+    expected = f"{len(columns)} with the label"
+    if not labelled:
+        expected += f", or {len(unlabelled)} without"
+    raise InputError(f"{table.origin} has {len(table.names)} unnamed columns; expected {expected}")
+
+
+def feature_frame(table: RawTable, schema: Schema) -> pd.DataFrame:
+    """The schema's features, as float64 and category columns."""
+    positions = {name: table.find(name) for name in schema.features}
+    absent = [name for name, at in positions.items() if at is None]
+    if absent and not (table.sparse and all(name[1:].isdigit() for name in absent)):
+        raise InputError(f"{table.origin} lacks the column(s) {listed(absent, 20)}")
+    for name, second in table.repeated_names.items():
+        if name in positions and table.names[second] not in schema.layout.columns:
+            raise InputError(f"{table.origin} has two columns named {name!r}; rename one")
+    if table.sparse and "x0" in table.names and "x0" not in schema.layout.columns:
+        raise InputError(f"{table.origin} counts features from 0, the training file from 1")
+    columns: dict[str, Floats | pd.Categorical] = {}
+    for name, at in positions.items():
+        if at is None:
+            columns[name] = np.zeros(len(table))
+        elif name in schema.categorical:
+            literal = name in schema.layout.literal
+            columns[name] = _categories(table, at, schema.categorical[name], literal)
+        else:
+            columns[name] = as_numbers(table, at)
+            _check_percent(table, at, had_sign=name in schema.layout.percent)
+    # A copy joins the columns into one block, which pays only when they are many.
+    return pd.DataFrame(columns, copy=len(columns) > 64)
+
+
+def _categories(table: RawTable, at: int, known: tuple[str, ...], literal: bool) -> pd.Categorical:
+    """A known category is recognised in another form or letter case."""
+    if known:
+        text = as_text(table.columns[at])
+        words, gaps = text.words.to_pylist(), {*GAPS, *table.missing}
+        spellings = {folded(word): word for word in known}
+        respelt = [
+            word if word in gaps else known[to] if to >= 0 else spellings.get(folded(word), word)
+            for word, to in zip(words, match_categories(words, known), strict=True)
+        ]
+        table, at = replace(table, columns=[text.respelt(pa.array(respelt))]), 0
+    return as_categories(table, at, literal)
+
+
+def _check_percent(table: RawTable, at: int, had_sign: bool) -> None:
+    if had_sign != (unit_of(table, at) == "%") and not is_empty(table, at):
+        raise InputError(
+            f"{table.origin}: {table.names[at]!r} is written {'without' if had_sign else 'with'} "
+            "percent signs, unlike in the training file, so its scale is in doubt; write it alike"
+        )
