@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from desrun import load_model
-from desrun.core.spreadsheet import read_text
+from desrun.cli import outputs
+from desrun.core.spreadsheet import read_text, write_csv
 from tests.cli.commands import write
 from tests.model.patients import patients
 
@@ -110,3 +111,35 @@ def test_explaining_in_parts_changes_nothing(desrun, train, method, monkeypatch)
     whole = desrun("explain", "m", "new.csv").out
     monkeypatch.setattr("desrun.cli.explain._ROWS_AT_ONCE", 5)
     assert desrun("explain", "m", "new.csv").out == whole
+
+
+@pytest.mark.parametrize("method", ["knn", "compactfis"])
+def test_terminal_escapes_in_the_data_are_shown_as_text(desrun, method, monkeypatch):
+    rows = patients().replace({"home": "\x1b[2Jhome", "west": "\x1b[31mwest"})
+    rows.rename(columns={"pulse": "pu\x07lse"}).to_csv("rows.csv", index=False)
+    desrun("train", f"method={method}", "dataset.path=rows.csv", "-o", "m")
+    assert "\x1b[2Jhome" in desrun("predict", "m", "rows.csv").out  # A pipe gets the label itself.
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    for command in (["explain", "m"], ["explain", "m", "rows.csv"], ["predict", "m", "rows.csv"]):
+        shown = desrun(*command).out
+        assert "\\x1b[2Jhome" in shown
+        assert not {"\x1b", "\x07"} & set(shown)
+
+
+def test_rules_are_shown_from_inside_a_search(desrun):
+    path = Path(__file__).parent / "format_1" / "searched_rules.desrun"
+    n_rules = load_model(path).estimator.best_estimator_.n_rules_
+    assert desrun("explain", str(path)).out.count("IF ") == n_rules
+    assert "Row 6: " in desrun("explain", str(path), str(path.with_name("rows.csv"))).out
+
+
+def test_of_two_writers_to_one_file_the_later_ones_rows_remain_whole(desrun, train, monkeypatch):
+    def overtaken(rows, draft):
+        monkeypatch.setattr(outputs, "write_csv", write_csv)
+        write_csv(rows, draft)
+        assert desrun("predict", "m", DATA, "-o", "out.csv").status == 0
+
+    train("method=knn", "-o", "m")
+    monkeypatch.setattr(outputs, "write_csv", overtaken)
+    assert desrun("predict", "m", "new.csv", "-o", "out.csv").status == 0
+    assert Path("out.csv").read_text(encoding="utf-8") == desrun("predict", "m", "new.csv").out

@@ -88,7 +88,9 @@ def test_the_first_fixtures_predictions_agree_with_the_record():
         assert_holds(RECORDED[name]["predictions"], columns, name)
 
 
-@pytest.mark.parametrize("name", ["trees", "randomfis_vote", "own_selector", "searched_selectors"])
+@pytest.mark.parametrize(
+    "name", ["trees", "randomfis_vote", "piped_own_selector", "searched_selectors"]
+)
 def test_a_released_model_can_be_saved_in_todays_format(name, tmp_path):
     model = load_model(FOLDER / f"{name}.desrun", trust=OWN_CLASSES)
     again = load_model(tmp_path / "model", trust=save_model(model, tmp_path / "model"))

@@ -18,6 +18,7 @@ _NOT_REASONS = {"row", "prediction", "neighbours", "distances", "neighbour_label
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     parser = Parser(
         prog="desrun explain",
         description="Show the model's rules; or, for each row of FILE, the rules that fired, or "
@@ -28,13 +29,14 @@ def main(argv: list[str]) -> None:
 
     from desrun.cli.outputs import write_table  # Not at the top: --help must be quick.
 
-    has_rules = hasattr(model.estimator, "rules_text")
+    explainer: Any = model.explainer()
+    has_rules = hasattr(explainer, "rules_text")
     if rows is None and options.output:
         if not has_rules:
             raise InputError(f"method={model.settings['method']} has no rules to write; add a FILE")
-        model.estimator.export_rules(options.output)
+        explainer.export_rules(options.output)
     elif rows is None:
-        print(model.estimator.rules_text() if has_rules else "\n".join(_overview(model)))
+        _show(explainer.rules_text().split("\n") if has_rules else _overview(model))
     elif options.output:
         write_table(_counting_from_one(model.explain(rows)).map(_as_cell), options.output)
     else:
@@ -43,7 +45,13 @@ def main(argv: list[str]) -> None:
             reasons = _counting_from_one(model.explain(part), start)
             if has_rules:
                 labels = dict(enumerate(model.predict(part).tolist(), start + 1))
-            print("\n".join(_rules(reasons, labels) if has_rules else _selections(reasons)))
+            _show(_rules(reasons, labels) if has_rules else _selections(reasons))
+
+
+def _show(lines: Iterable[str]) -> None:
+    from desrun.core.values import printable
+
+    print("\n".join(map(printable, lines)))
 
 
 def _counting_from_one(reasons: "pd.DataFrame", rows_before: int = 0) -> "pd.DataFrame":
@@ -61,13 +69,17 @@ def _as_cell(value: Any) -> Any:
 
 
 def _overview(model: "Model") -> Iterator[str]:
-    chosen = getattr(model.estimator, "best_params_", {})
-    yield f"{model.settings['method']}, trained on {model.provenance['n_train']:,} rows"
+    from desrun.core.contract import findings
+
+    chosen, title = findings(model.estimator).chosen, model.settings["method"]
+    if n_rows := model.provenance.get("n_train"):
+        title += f", trained on {n_rows:,} rows"
+    yield title
     yield f"  features: {_listed(model.schema.features)}"
     yield f"  classes of {model.schema.target}: {_listed(model.classes_)}"
     yield from (f"  {key}: {value}" for key, value in model.settings.items())
     yield from (f"  chosen {key}: {value}" for key, value in chosen.items())
-    if hasattr(model.estimator, "explain"):
+    if hasattr(model.explainer(), "explain"):
         yield "It decides row by row: add a FILE to see its reasons."
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def parse(parser: Parser, argv: list[str], file_needed: bool) -> argparse.Namespace:
+    """Add the shared arguments to `parser`, and read `argv`. FILE is optional unless needed."""
     parser.add_argument("model", type=_path, metavar="MODEL", help="a file made by desrun train")
     parser.add_argument(
         "file", type=_path, nargs=None if file_needed else "?", metavar="FILE", help="the rows"
@@ -40,10 +41,12 @@ def parse(parser: Parser, argv: list[str], file_needed: bool) -> argparse.Namesp
 
 
 def open_inputs(options: argparse.Namespace) -> tuple["Model", "pd.DataFrame | None"]:
+    """The model, and FILE's rows if there is one. A bad -o is refused before either is read."""
     with importing():
         from desrun.cli.outputs import check_output
         from desrun.cli.progress import brief_warnings
         from desrun.config.choices import user_folders
+        from desrun.core.contract import layers
         from desrun.core.parallel import limited_threads
         from desrun.data import read_features
         from desrun.model.file import is_model_file, load_model
@@ -60,8 +63,9 @@ def open_inputs(options: argparse.Namespace) -> tuple["Model", "pd.DataFrame | N
     n_jobs = settings.pop("n_jobs", -1)
     if not isinstance(n_jobs, int) or not n_jobs:
         raise InputError(f"n_jobs={n_jobs} must be a number of cores, or -1 for all")
-    if getattr(model.estimator, "n_jobs", None) is not None:
-        model.estimator.n_jobs = n_jobs
+    for layer in layers(model.estimator):
+        if getattr(layer, "n_jobs", None) is not None:
+            layer.n_jobs = n_jobs
     with brief_warnings(), limited_threads(n_jobs):
         return model, options.file and read_features(options.file, model.schema, **settings)
 

@@ -9,9 +9,11 @@ import pandas as pd
 from desrun.core.errors import InputError
 from desrun.core.files import replacing
 from desrun.core.spreadsheet import write_csv
+from desrun.core.values import printable
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuse an `output` that is a folder, or is one of the command's `inputs`."""
     if output is None or not output.exists():
         return
     if output.is_dir():
@@ -21,8 +23,9 @@ def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
 
 
 def write_table(table: pd.DataFrame, output: Path | None) -> None:
+    """Write `table` as CSV to the file `output`, or to standard output if that is None."""
     if output is None:
-        write_csv(table, sys.stdout)
+        write_csv(_for_a_terminal(table) if sys.stdout.isatty() else table, sys.stdout)
     elif output.exists() and not output.is_file():  # A pipe or a device cannot be replaced.
         write_csv(table, output)
     else:
@@ -30,3 +33,8 @@ def write_table(table: pd.DataFrame, output: Path | None) -> None:
         with replacing(output) as draft:
             write_csv(table, draft)
         print(f"Wrote {len(table):,} rows to {output}", file=sys.stderr)
+
+
+def _for_a_terminal(table: pd.DataFrame) -> pd.DataFrame:
+    shown = table.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)
+    return shown.rename(columns=printable)

@@ -5,6 +5,7 @@ from desrun.cli.model_arguments import open_inputs, parse
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     parser = Parser(
         prog="desrun predict",
         description="Write each row's label and class probabilities as CSV, in FILE's order.",

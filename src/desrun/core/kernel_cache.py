@@ -3,6 +3,9 @@
 The files are numba's own, in its usual places: NUMBA_CACHE_DIR, `__pycache__`, or the user's cache.
 """
 
+# numba's cache classes have no annotations.
+# mypy: allow-untyped-calls
+
 import hashlib
 import pickle
 from contextlib import suppress
@@ -13,6 +16,9 @@ from numba.core import caching, config, serialize
 from numba.core.dispatcher import Dispatcher
 
 from desrun.core.kernel_key import kernel_key
+
+# numba's settings that change the code, and are not in its own key.
+_SETTINGS = ("OPT", "BOUNDSCHECK")
 
 
 class KernelCache(caching.NullCache):
@@ -40,7 +46,7 @@ class KernelCache(caching.NullCache):
 class _KeyedCache(caching.FunctionCache):
     def __init__(self, kernel: Dispatcher) -> None:
         super().__init__(kernel.py_func)
-        self._key = kernel_key(kernel), repr((config.OPT, config.BOUNDSCHECK))
+        self._key = kernel_key(kernel), repr(tuple(getattr(config, name) for name in _SETTINGS))
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 

@@ -2,71 +2,169 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+import sklearn
+from sklearn.base import BaseEstimator
 
+import desrun
 from desrun.core.arrays import Array, Floats
+from desrun.core.contract import answer, innermost, layers, unwrap, wrapped
 from desrun.core.errors import InputError
 from desrun.core.parallel import limited_threads
+from desrun.core.values import category_text, match_categories
 from desrun.data import Encoder, Schema, read_features
+from desrun.data.dataset import Layout
+from desrun.data.table import numbered_names
+
+Rows: TypeAlias = pd.DataFrame | str | Path | Array
 
 
 @dataclass(frozen=True)
 class Model:
-    """X is a DataFrame or the path of a data file. Its columns are matched by name."""
+    """A fitted estimator with its preprocessing, as `load_model` returns it.
 
-    estimator: Any
+    Its methods take rows `X` as a DataFrame, or as the path of a data file. Columns are matched by
+    name, and any others are ignored. Only an estimator that was fitted on an array takes an array.
+
+    Attributes
+    ----------
+    estimator : estimator
+        The fitted classifier.
+    encoder : Encoder or None
+        Turns the columns into the estimator's numbers. None if it takes them as they are.
+    schema : Schema
+        The columns that it was trained on.
+    settings : dict
+        The settings of the run that trained it.
+    provenance : dict
+        The data, code and library versions that it was trained with.
+
+    Examples
+    --------
+    >>> from desrun import KNN
+    >>> rows = pd.DataFrame({"height": [1.0, 2.0, 8.0, 9.0]})
+    >>> model = Model.of(KNN(k=1).fit(rows, ["low", "low", "tall", "tall"]))
+    >>> model.predict(pd.DataFrame({"name": ["oak"], "height": [7.5]})).tolist()
+    ['tall']
+    """
+
+    estimator: BaseEstimator
     encoder: Encoder | None
     schema: Schema
     settings: dict[str, Any]
     provenance: dict[str, Any]
 
+    @classmethod
+    def of(cls, estimator: BaseEstimator) -> Self:
+        """The model of a classifier that you have fitted yourself. It gets its rows as they are.
+
+        Parameters
+        ----------
+        estimator : estimator
+            Any fitted scikit-learn classifier, such as one of desrun's or a Pipeline.
+        """
+        from desrun.model.bare import training_columns
+
+        columns = training_columns(estimator)
+        names = tuple(columns.names if columns.named else numbered_names(len(columns.names)))
+        categorical = {
+            name: tuple(known)
+            for name, known in zip(names, columns.categories, strict=True)
+            if known is not None
+        }
+        schema = Schema(names, categorical, "label", Layout((*names, "label"), columns.named))
+        versions = {"desrun": desrun.__version__, "scikit-learn": sklearn.__version__}
+        provenance = {"versions": versions, "fitted_on_array": not columns.named}
+        return cls(estimator, None, schema, {"method": type(estimator).__name__}, provenance)
+
     @property
     def classes_(self) -> Array:
+        """The labels, in the order of the columns of `predict_proba`."""
         return np.asarray(self.estimator.classes_)
 
-    def predict(self, X: pd.DataFrame | str | Path) -> Array:
+    def predict(self, X: Rows) -> Array:
+        """The label of each row of `X`."""
         return np.asarray(self.estimator.predict(self._inputs(X)))
 
-    def predict_proba(self, X: pd.DataFrame | str | Path) -> Floats:
+    def predict_proba(self, X: Rows) -> Floats:
+        """The probability of each class, for each row of `X`."""
         return np.asarray(self.estimator.predict_proba(self._inputs(X)))
 
-    def predictions(self, X: pd.DataFrame | str | Path) -> pd.DataFrame:
-        """`prediction` and, if the method has probabilities, `probability_<class>` for each."""
+    def predictions(self, X: Rows) -> pd.DataFrame:
+        """For each row of `X`: `prediction`, and `probability_<class>` if the method has any."""
         inputs = self._inputs(X)
-        with limited_threads(getattr(self.estimator, "n_jobs", None) or -1):
-            if not hasattr(self.estimator, "predict_proba"):
-                return pd.DataFrame({"prediction": self.estimator.predict(inputs)})
-            shares = self.estimator.predict_proba(inputs)
-            # desrun's own estimators always answer with their most probable class.
-            own = type(self.estimator).__module__.startswith("desrun.")
-            labels = self.classes_[shares.argmax(axis=1)] if own else self.estimator.predict(inputs)
+        with limited_threads(getattr(innermost(self.estimator), "n_jobs", None) or -1):
+            labels, shares = answer(self.estimator, inputs)
+        if shares is None:
+            return pd.DataFrame({"prediction": labels})
         table = pd.DataFrame(shares, columns=[f"probability_{label}" for label in self.classes_])
         table.insert(0, "prediction", labels)
         return table
 
-    def explain(self, X: pd.DataFrame | str | Path) -> pd.DataFrame:
-        if not hasattr(self.estimator, "explain"):
+    def explain(self, X: Rows) -> pd.DataFrame:
+        """For each row of `X`: the rules that fired, or the neighbours and the members selected."""
+        if not hasattr(self.explainer(), "explain"):
             raise InputError(
                 f"method={self.settings['method']} gives no reasons; the rule and selection "
                 "methods do, such as compactfis and descola"
             )
-        return self.estimator.explain(self._inputs(X))
+        inputs = self._inputs(X)
+        inner, inner_inputs = unwrap(self.estimator, inputs)
+        reasons = inner.explain(inner_inputs)
+        if inner is not self.estimator and "prediction" in reasons:
+            # A calibration or a threshold around it has the last word.
+            reasons["prediction"] = np.asarray(self.estimator.predict(inputs))[reasons["row"]]
+        return reasons
 
-    def _inputs(self, X: pd.DataFrame | str | Path) -> Any:
+    def explainer(self) -> BaseEstimator | None:
+        """The classifier inside any Pipeline, search or calibration, which has the reasons.
+
+        It is None if several copies answer together, since no one of them explains the answer.
+        """
+        if any(len(wrapped(layer)) > 1 for layer in layers(self.estimator)):
+            return None
+        return innermost(self.estimator)
+
+    def save(self, path: str | Path) -> list[str]:
+        """Write the model to `path`, as `save_model` does."""
+        from desrun.model.file import save_model  # That module imports this one.
+
+        return save_model(self, path)
+
+    def _inputs(self, X: Rows) -> pd.DataFrame | Array:
         frame = read_features(X, self.schema) if isinstance(X, str | Path) else self._matched(X)
+        if self.provenance.get("fitted_on_array"):
+            frame = frame.set_axis(range(frame.shape[1]), axis="columns")
         return frame if self.encoder is None else self.encoder.transform(frame)
 
-    def _matched(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _matched(self, X: pd.DataFrame | Array) -> pd.DataFrame:
+        features = list(self.schema.features)
+        if self.provenance.get("fitted_on_array"):
+            X = pd.DataFrame(X)
+            if X.shape[1] == len(features) and set(X.columns) != set(features):
+                X = X.set_axis(features, axis="columns")
         if not isinstance(X, pd.DataFrame):
             raise InputError("X must be a DataFrame or a path, so that columns match by name")
-        if missing := [name for name in self.schema.features if name not in X.columns]:
+        X = X.rename(columns=str)
+        if missing := [name for name in features if name not in X.columns]:
             raise InputError(f"X lacks the column(s) {', '.join(map(repr, missing))}")
-        frame = X[list(self.schema.features)]
-        for name in self.schema.categorical:
-            # pandas reads the codes 1 and 2 as 1.0 and 2.0 where a cell is empty.
-            if frame[name].dtype.kind == "f":
-                frame[name] = frame[name].convert_dtypes().astype("string")
+        frame = X[features]
+        if frame.columns.has_duplicates:
+            repeated = frame.columns[frame.columns.duplicated()][0]
+            raise InputError(f"X has two columns named {repeated!r}; rename one")
+        for name, known in self.schema.categorical.items():
+            frame[name] = _spelt_as(known, frame[name])
         return frame
+
+
+def _spelt_as(known: tuple[str, ...], column: pd.Series) -> pd.Categorical:
+    """The column with each value spelt as in training, where it may have been True for 1."""
+    codes, values = pd.factorize(column)
+    texts = [
+        known[position] if position >= 0 else category_text(value)
+        for value, position in zip(values, match_categories(values, known), strict=True)
+    ]
+    return pd.Categorical(texts).take(codes, allow_fill=True)

@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,16 +16,41 @@ from desrun.model.file.fields import DamageError
 from desrun.model.file.reading import ObjectReader
 from desrun.model.model import Model
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 FORMAT = 2
 _MAX_BYTES = 2**34
 _FORMAT_KEY = "desrun_model_format"
 _MANIFEST, _FOREIGN = "model.json", "foreign.skops"
 
 
-def save_model(model: Model, path: str | Path) -> list[str]:
-    """Write the file, once it has been read back. Returns the names that loading must trust."""
+def save_model(model: "Model | BaseEstimator", path: str | Path) -> list[str]:
+    """Write a model to one file, for `load_model`, `desrun predict` and `desrun explain`.
+
+    The file appears only once it has been read back, so a failure leaves any earlier one whole.
+
+    Parameters
+    ----------
+    model : Model or estimator
+        A trained model, or a classifier that you have fitted yourself.
+    path : str or Path
+        The file to write or replace.
+
+    Returns
+    -------
+    list of str
+        The classes from outside desrun and scikit-learn that it uses. Pass them to `load_model`
+        as `trust`.
+
+    Raises
+    ------
+    InputError
+        If some part of the model cannot be stored.
+    """
     from desrun.model.file.writing import ObjectWriter  # Loading a model needs none of it.
 
+    model = model if isinstance(model, Model) else Model.of(model)
     path, writer = Path(path).expanduser(), ObjectWriter()
     manifest = {
         _FORMAT_KEY: FORMAT,
@@ -32,11 +58,13 @@ def save_model(model: Model, path: str | Path) -> list[str]:
         "provenance": model.provenance,
         "schema": model.schema.to_dict(),
         "encoder": writer.write(model.encoder),
-        "estimator": writer.write(model.estimator),
+        # Plain trees cannot take missing values, and only an encoder promises that none comes.
+        "estimator": writer.write(model.estimator, plain_trees=model.encoder is not None),
         "objects": writer.objects,
         "n_arrays": len(writer.arrays),
     }
     names = [entry["kind"] for entry in writer.objects if "/" not in entry["kind"]]
+    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(_MANIFEST, json.dumps(manifest))
@@ -50,13 +78,31 @@ def save_model(model: Model, path: str | Path) -> list[str]:
         try:
             with zipfile.ZipFile(draft) as archive:
                 _read(archive, frozenset(names))
-        except DamageError as error:
+        except (DamageError, InputError) as error:
             raise InputError(f"the model cannot be saved: {error}") from error
     return foreign.needing_trust(names)
 
 
 def load_model(path: str | Path, trust: Iterable[str] = ()) -> Model:
-    """Open a file of `desrun train`. `trust` names any classes from other packages to allow."""
+    """Open a file that `desrun train` or `save_model` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : str or Path
+        The model file.
+    trust : list of str
+        The import paths of classes from outside desrun and scikit-learn that may be built, such
+        as your own selector's. Their code runs, so name only code that you know.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, is from a newer desrun, or needs a class that is not trusted.
+    """
     path = Path(path).expanduser()
     with path.open("rb") as file:
         try:
@@ -73,6 +119,7 @@ def load_model(path: str | Path, trust: Iterable[str] = ()) -> Model:
 
 
 def is_model_file(path: Path) -> bool:
+    """Whether the file at `path` looks like a model. It is not loaded."""
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:

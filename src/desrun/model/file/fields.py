@@ -166,7 +166,10 @@ class RowMatrix(FiniteArray):
             raise DamageError("is not a table of rows")
         for axis, size in zip(self.axes, value.shape, strict=True):
             scope.match(axis, size)
-        value.check_format(full_check=True)
+        try:
+            value.check_format(full_check=True)
+        except ValueError as error:
+            raise DamageError(f"is malformed: {error}") from error
         require(np.all(np.diff(value.indptr) >= 0), "has rows out of order")
         require(value.has_canonical_format, "has columns out of order")
         return self._check_cells(value.data, scope)

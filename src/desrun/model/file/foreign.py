@@ -7,6 +7,7 @@ from types import FunctionType, ModuleType
 import numpy as np
 
 from desrun.core.errors import InputError
+from desrun.model.file.foreign_checks import check_foreign
 
 
 def pack(objects: list[object]) -> tuple[bytes, list[str]]:
@@ -28,12 +29,15 @@ def unpack(packed: bytes, trust: frozenset[str], made_with: str) -> list[object]
     names = skops.io.get_untrusted_types(data=packed)
     _check_trusted(names, trust)
     try:
-        return list(skops.io.loads(packed, trusted=names))
+        objects = list(skops.io.loads(packed, trusted=names))
     except (TypeError, ValueError, AttributeError, KeyError) as error:
         raise InputError(
             f"it holds objects of scikit-learn {made_with} that cannot be loaded ({error}); "
             "install that version, or train again"
         ) from error
+    for part in contents(objects):
+        check_foreign(part)
+    return objects
 
 
 def trusted_class(name: str, trust: frozenset[str]) -> type:

@@ -30,6 +30,7 @@ _NOT_ESTIMATORS |= {"Metric", "NearestPool", "RuleBase", "SelectionSet", "Vocabu
 # Inside another library's object, format 1 also kept what desrun's objects had cached.
 _CACHED = {"correct", "units", "winners", "_flat", "_latest_search", "_token", "_unseen", "_used"}
 _FIXED = {"min_competence", "mode", "voting"}
+_SELECTORS = {"selector", "selector_"}
 _SCHEMA = "schema.json"
 
 
@@ -102,16 +103,17 @@ class _Migration:
         )
         return {"object": len(self.objects) - 1}
 
-    def _lifted(self, node: Json) -> Json:
+    def _lifted(self, node: Json, is_selector: bool = False) -> Json:
         key = "node", node["__id__"]
         if key not in self._done:
-            self._done[key] = self._lift(node)
+            if _holds_desrun(node) or (is_selector and node["__loader__"] == "ObjectNode"):
+                self._done[key] = self._lift(node)
+            else:
+                self.foreign.append(node)
+                self._done[key] = {"foreign": len(self.foreign) - 1}
         return self._done[key]
 
     def _lift(self, node: Json) -> Json:
-        if not _holds_desrun(node):
-            self.foreign.append(node)
-            return {"foreign": len(self.foreign) - 1}
         content = node.get("content")
         match node["__loader__"]:
             case "ListNode":
@@ -130,7 +132,9 @@ class _Migration:
         if name.startswith("desrun."):
             name = node["__class__"]
             attributes = {key: item for key, item in attributes.items() if key not in _CACHED}
-        return self._add(name, {key: self._lifted(item) for key, item in attributes.items()})
+        # A user's own selector does not show, by its name, that its base is desrun's.
+        lifted = {key: self._lifted(item, key in _SELECTORS) for key, item in attributes.items()}
+        return self._add(name, lifted)
 
 
 _NONE_NODE = {

@@ -118,7 +118,7 @@ class ObjectReader:
         return instance
 
     def _check_part(self, instance: object, scope: Scope) -> None:
-        kind = type(instance)
+        kind: type = type(instance)
         self._checked.add(id(instance))
         if not lineage(kind):
             return

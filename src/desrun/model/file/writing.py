@@ -44,7 +44,7 @@ class ObjectWriter:
         # Each value is kept beside its tag, so that no other object can get its id.
         self._written: dict[tuple[int, bool], tuple[object, Json]] = {}
 
-    def write(self, value: object, plain_trees: bool = True) -> Json:
+    def write(self, value: Any, plain_trees: bool = True) -> Json:
         """The JSON for `value`.
 
         With `plain_trees`, scikit-learn's trees and forests become desrun's plain arrays, which
@@ -93,7 +93,7 @@ class ObjectWriter:
         return {"object": len(self.objects) - 1}
 
     def _by_codec(self, value: object) -> dict[str, Json]:
-        kind = type(value)
+        kind: type = type(value)
         name, fields, parameters = stored_kind(kind), fields_of(kind), parameter_names(kind)
         state = {}
         for attribute, item in attributes_of(value).items():

@@ -52,7 +52,7 @@ def _check_tree(tree: FlatTree, scope: Scope) -> None:
 CODECS = [
     *map(Codec, (Bagging, Boosting, Precomputed, RandomLinearOracle, RandomSubspace)),
     Codec(
-        Pool,
+        Pool,  # type: ignore[type-abstract]
         check=lambda pool, scope: scope.match("members", len(pool)),
         classes_=LabelArray("classes"),
         n_columns=Size("columns"),
