@@ -4,27 +4,66 @@ import numpy as np
 import pandas as pd
 
 
+def trapezoid(cell, a, b, c, d):
+    rise = 1 if a is None else np.interp(cell, [a, b], [0, 1]) if a < b else cell >= b
+    fall = 1 if d is None else np.interp(cell, [c, d], [1, 0]) if c < d else cell <= c
+    return float(min(rise, fall))
+
+
 def degree(condition, cell):
     if pd.isna(cell):
         return condition["if_missing"]
     if "categories" in condition:
         held = float(str(cell) in condition["categories"])
     else:
-        a, b, c, d = condition["corners"]
-        rise = 1 if a is None else np.interp(cell, [a, b], [0, 1]) if a < b else cell >= b
-        fall = 1 if d is None else np.interp(cell, [c, d], [1, 0]) if c < d else cell <= c
-        held = float(min(rise, fall))
+        shapes = [condition["corners"], *condition.get("pieces", [])]
+        held = max(trapezoid(cell, *corners) for corners in shapes)
+    if condition.get("normalised"):
+        held = 1 if held >= 0.5 else held / (1 - held)
     return 1 - held if condition["negated"] else held
 
 
+def degrees(rule, row):
+    return [degree(one, row[one["column"]]) for one in rule["conditions"]]
+
+
 def firing(rule, row):
-    return np.prod([degree(one, row[one["column"]]) for one in rule["conditions"]])
+    return np.prod(degrees(rule, row))
+
+
+def member_scores(exported, rules, intercepts, row):
+    total, stretched = np.zeros(len(intercepts)), np.zeros(len(intercepts))
+    for rule in rules:
+        own = np.array([label == rule["class"] for label in exported["classes"]], dtype=float)
+        held = degrees(rule, row)
+        fired = min(held, default=1) if exported.get("conjunction") == "minimum" else np.prod(held)
+        weight = 1 + 1e-9 * rule["weight"] if exported.get("weights_break_ties") else rule["weight"]
+        added = weight * fired * np.array(rule.get("class_shares", own))
+        total = np.maximum(total, added) if exported["aggregation"] == "max" else total + added
+        if "prefix_weights" in rule and 0 in held and (k := held.index(0)):
+            stretched = np.maximum(
+                stretched, rule["prefix_weights"][k - 1] * np.prod(held[:k]) * own
+            )
+    return total + intercepts if (total + intercepts).any() else stretched
+
+
+def ballot(exported, own):
+    if exported["committee"] == "mean":
+        odds = np.exp(own) if exported.get("link") == "softmax" else own
+        return odds / (odds.sum() or 1)
+    if exported["committee"] == "vote" and (own.any() or not exported.get("abstain")):
+        return np.eye(len(own))[max(range(len(own)), key=lambda k: (own[k], exported["priors"][k]))]
+    return own
 
 
 def scores(exported, X):
-    result = np.tile(exported["intercepts"], (len(X), 1))
+    n_members = exported["n_members"]
+    result = np.zeros((len(X), len(exported["classes"])))
+    intercepts = exported.get("member_intercepts", [exported["intercepts"]] * n_members)
     for i, row in enumerate(X.to_dict("records")):
-        for rule in exported["rules"]:
-            k = exported["classes"].index(rule["class"])
-            result[i, k] += rule["weight"] * firing(rule, row)
-    return result
+        for name, known in exported.get("known_categories", {}).items():
+            row[name] = row[name] if str(row[name]) in known else None
+        for member in range(n_members):
+            rules = [rule for rule in exported["rules"] if rule.get("member", 0) == member]
+            result[i] += ballot(exported, member_scores(exported, rules, intercepts[member], row))
+    return result / n_members

@@ -57,17 +57,18 @@ def without_wording(answered, model):
     if "rules" not in answered:
         return answered
     reduced, features = dict(answered), model.schema.features
+    # Today's reasons are in another order, and include rules that did not fire.
+    fired = pd.DataFrame(answered["explain"]).query("firing > 0")
+    reduced["explain"] = fired.sort_values(["row", "rule", "class"]).to_dict("list")
     for table in ("rules", "explain"):
-        conditions = [mentioned(text, features) for text in answered[table]["conditions"]]
-        reduced[table] = answered[table] | {"conditions": conditions}
+        conditions = [mentioned(text, features) for text in reduced[table]["conditions"]]
+        reduced[table] = reduced[table] | {"conditions": conditions}
     used = {name for names in reduced["rules"]["conditions"] for name in names}
     named = [*used, *map(str, answered["rules"]["class"])]
     reduced["rules_text"] = mentioned(answered["rules_text"], set(named))
-    reduced["terms"] = {
-        name: cells
-        for name, cells in answered["terms"].items()
-        if not any(isinstance(cell, str) for cell in cells)
-    }
+    # A sharp term now carries its numbers in the rule itself.
+    graded = pd.DataFrame(answered["terms"]).query("rises_from < full_from or full_to < falls_to")
+    reduced["terms"] = graded.select_dtypes("number").drop_duplicates().to_dict("list")
     return reduced
 
 

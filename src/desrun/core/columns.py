@@ -25,6 +25,10 @@ _LARGEST = 1e300
 _MOST_SPARSE_CELLS = 200_000_000
 
 
+class UnusualRowsWarning(UserWarning):
+    """Rows to predict have missing cells, or values far from any that training had."""
+
+
 @dataclass(frozen=True)
 class Columns:
     """The columns of a training table.
@@ -58,7 +62,7 @@ class Columns:
                 categories[j] = _categories(table.iloc[:, j])
         return cls(names, categories, named)
 
-    def encode(self, table: pd.DataFrame, owner: str, only: Ints | None = None) -> Floats:
+    def encode(self, table: pd.DataFrame, owner: str) -> Floats:
         """The cells as numbers: a category is its number or UNSEEN, and a missing cell is NaN.
 
         Parameters
@@ -66,16 +70,17 @@ class Columns:
         table : DataFrame
         owner : str
             What messages call the model.
-        only : ndarray of int, optional
-            The columns to read. The others are left at 0, and a table with names may lack them.
 
         Returns
         -------
         ndarray of shape (n_columns, n_rows)
         """
-        wanted = list(range(len(self.names))) if only is None else only.tolist()
+        every = np.arange(len(self.names))
+        return self.as_numbers(self.select(table, owner, every), every)
+
+    def as_numbers(self, table: pd.DataFrame, wanted: Ints) -> Floats:
+        """As `encode`, for a `table` of the `wanted` columns alone. The others are left at 0."""
         values = np.zeros((len(self.names), len(table)))
-        table = self._match(table, owner, wanted)
         all_numeric = all(self.categories[j] is None for j in wanted)
         if all_numeric and all(map(_is_plain_number, table.dtypes)):
             values[wanted] = table.to_numpy().T  # Many times faster than a column at a time.
@@ -93,7 +98,8 @@ class Columns:
         """The position of the column that has `key` as its name or position."""
         return _position(key, self.names)
 
-    def _match(self, table: pd.DataFrame, owner: str, wanted: list[int]) -> pd.DataFrame:
+    def select(self, table: pd.DataFrame, owner: str, wanted: Ints) -> pd.DataFrame:
+        """The columns at the `wanted` positions. A `table` with names need not have the others."""
         if self.named and _is_named(table):
             given, names = [str(name) for name in table.columns], [self.names[j] for j in wanted]
             needed, position = set(names), {name: j for j, name in enumerate(given)}
@@ -157,6 +163,26 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Ints]:
     classes = np.asarray(distinct, dtype=given.dtype)
     check_classification_targets(classes.repeat(2))  # It warns if every label is different.
     return classes, labels
+
+
+def id_columns(X: Rows, ids: str | Iterable[str] | None) -> pd.DataFrame:
+    """The columns of X named in `ids`, with rows numbered from 0."""
+    names = list(dict.fromkeys([ids] if isinstance(ids, str) else () if ids is None else ids))
+    if not names:
+        return pd.DataFrame()
+    table = as_table(X)
+    given = [str(name) for name in table.columns]
+    return table.iloc[:, [_position(str(name), given) for name in names]].reset_index(drop=True)
+
+
+def with_ids(results: pd.DataFrame, ids: pd.DataFrame) -> pd.DataFrame:
+    """`results` after the `ids` of their rows, which are in order or given by a column `row`."""
+    if ids.columns.empty:
+        return results
+    if clashes := [name for name in ids if name in results]:
+        raise InputError(f"the result has its own column {clashes[0]!r}; rename that id column")
+    own = ids.iloc[results["row"]] if "row" in results else ids
+    return pd.concat([own.set_axis(results.index), results], axis=1)
 
 
 def _is_named(table: pd.DataFrame) -> bool:

@@ -1,29 +1,57 @@
 """What every fuzzy rule classifier does once it has rules."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from desrun.core.arrays import Array, Floats, Ints
-from desrun.core.columns import Columns, as_table, encode_labels
+from desrun.core.columns import Columns, Rows, as_table, encode_labels, id_columns, with_ids
 from desrun.core.contract import Classifier, Findings
 from desrun.core.errors import InputError
 from desrun.fuzzy import describe
 from desrun.fuzzy.decision import shares, winners
+from desrun.fuzzy.effects import effects, importances
 from desrun.fuzzy.explain import explain
+from desrun.fuzzy.export import export_rules
 from desrun.fuzzy.model import RuleModel
+from desrun.fuzzy.notices import warn_of_unusual_rows
 from desrun.fuzzy.profile import ColumnProfiles
 from desrun.fuzzy.rulebase import RuleBase
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 class RuleClassifier(Classifier):
-    """A subclass's `fit` calls `_read_training`, learns rule bases, and hands them to `_keep`."""
+    """The base of the fuzzy rule classifiers.
+
+    A subclass's `fit` calls `_read_training`, learns rule bases, and hands them to `_keep`.
+
+    Rows to predict are a DataFrame, which needs only the columns that the rules use, or an array
+    of all the training columns in order. An `UnusualRowsWarning` tells of missing cells in a
+    column that had none in training, and of values far outside the training range.
+
+    Attributes
+    ----------
+    rule_model_ : RuleModel
+        All that was learned.
+    classes_ : ndarray of shape (n_classes,)
+    priors_ : ndarray of shape (n_classes,)
+        Each class's share of the training rows.
+    columns_ : Columns
+    label_ : str or None
+        The name of `y`, if that was a Series with one.
+    n_features_in_ : int
+    """
 
     reads_raw_columns: ClassVar[bool] = True
     categorical: Sequence[str | int] | None
@@ -36,7 +64,7 @@ class RuleClassifier(Classifier):
                 f"categorical={self.categorical!r} must be a list of column names or positions"
             )
 
-    def _read_training(self, X: Any, y: Any) -> tuple[Floats, Ints]:
+    def _read_training(self, X: Rows, y: ArrayLike | None) -> tuple[Floats, Ints]:
         """Learn the columns and classes. Returns values (columns × rows) and class numbers."""
         self.check_params()
         table = as_table(X)
@@ -83,11 +111,12 @@ class RuleClassifier(Classifier):
             unseen_is_missing=unseen_is_missing,
             label=self.label_,
         )
-        self.rule_model_ = replace(model, profiles=ColumnProfiles.of(values, model.used_columns))
+        self._restore(replace(model, profiles=ColumnProfiles.of(values, model.used_columns)))
 
     def _restore(self, model: RuleModel) -> None:
         """Become the fitted estimator whose `rule_model_` is `model`."""
         self.rule_model_ = model
+        vars(self).pop("_rule_table", None)
         self.columns_, self.n_features_in_ = model.columns, len(model.columns.names)
         self.classes_, self.priors_, self.label_ = model.classes, model.priors, model.label
 
@@ -96,64 +125,221 @@ class RuleClassifier(Classifier):
         check_is_fitted(self, "rule_model_")
         return self.rule_model_
 
-    def _read(self, X: Any) -> Floats:
+    def _model_in_use(self) -> RuleModel:
+        """The rule model, after a warning if the user has changed `rules_` to no effect."""
+        if "_rule_table" in vars(self):
+            table, fitted = self._rule_table
+            if not (set(fitted) <= set(table) and table[list(fitted)].sort_index().equals(fitted)):
+                del self._rule_table
+                message = f"changes to rules_ do not reach the model: {self._how_to_edit()}"
+                warnings.warn(message, stacklevel=4)
+        return self._model
+
+    def _how_to_edit(self) -> str:
+        if hasattr(self, "refit"):
+            return "call refit(X, y, rules) to apply edited rules"
+        return f"{type(self).__name__}'s rules cannot be edited, but CompactFIS's can"
+
+    def _read(self, X: Rows) -> Floats:
         """Every column of X as numbers (columns × rows), whether or not the rules use it."""
         return self._model.columns.encode(as_table(X), type(self).__name__)
 
-    def class_scores(self, X: Any) -> Floats:
-        """Rows × classes: the scores that `explain` takes apart. The highest one wins."""
-        return self._model.scores(self._model.encode(X), self.n_jobs)
+    def _read_used(self, X: Rows) -> tuple[pd.DataFrame, Floats]:
+        """As `RuleModel.read`, with warnings."""
+        cells, values = self._model_in_use().read(X)
+        warn_of_unusual_rows(self._model, values)
+        return cells, values
 
-    def predict(self, X: Any) -> Array:
-        """The class of highest score; among tied classes, the most frequent in training."""
-        chosen = winners(self.class_scores(X), self.priors_)
-        return self.classes_[chosen]
+    def class_scores(self, X: Rows) -> Floats:
+        """Each class's score for each row of `X`. The highest wins; `explain` takes it apart."""
+        return self._model.scores(self._read_used(X)[1], self.n_jobs)
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Rows × classes. A row's first maximum is always the class that `predict` gives."""
-        return self._model.probabilities(self.class_scores(X))
+    def predict(self, X: Rows) -> Array:
+        """The class of each row of `X`. Among tied classes, the most frequent in training wins."""
+        scores = self._model.scores(self._read_used(X)[1], self.n_jobs)
+        return self.classes_[winners(scores, self.priors_)]
 
-    def explain(self, X: Any) -> pd.DataFrame:
-        """For each row of X, the rules that fired and what each added to its class's score."""
-        return explain(self._model, self._model.encode(X))
+    def predict_proba(self, X: Rows) -> Floats:
+        """Each class's probability for each row of `X`. The first maximum is the prediction."""
+        return self._model.probabilities(self._model.scores(self._read_used(X)[1], self.n_jobs))
+
+    def predictions(self, X: Rows, ids: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """A line for each row, with `prediction` and a `probability_<class>` for each class.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+        ids : str or list of str, optional
+            Columns of `X` to copy to the front of the result.
+        """
+        results = self._model.predictions(self._read_used(X)[1], self.n_jobs)
+        return with_ids(results, id_columns(X, ids))
+
+    def explain(self, X: Rows, ids: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """The reasons for each row's prediction, the strongest first.
+
+        A reason is a rule that fired, or one that did not although it does on a typical row. Of
+        the latter, a row lists the 20 that matter most.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+        ids : str or list of str, optional
+            Columns of `X` to copy to the front of the result.
+
+        Returns
+        -------
+        DataFrame
+            A line for each reason, with these columns:
+
+            - `row`: the position in `X`, from 0.
+            - `prediction`, its `probability`, and that class's `typical_probability`.
+            - `rule`, `conditions`, `class`: the rule, by its position in `rules_`. Rule -1 is the
+              baseline: an intercept, or the default answer.
+            - `inputs`: the row's cells in the rule's columns.
+            - `firing`, and the `contribution` to the class's entry in `class_scores`.
+            - `effect`: how much more the rule favours the prediction here than on a typical row.
+        """
+        return with_ids(explain(self._model, *self._read_used(X)), id_columns(X, ids))
 
     def findings(self) -> Findings:
         """The settings that `fit` chose, and the rules that it learned."""
-        return Findings(super().findings().chosen, self.n_rules_, self.rules_)
+        return Findings(super().findings().chosen, self.n_rules_, describe.rule_table(self._model))
 
     @property
     def feature_names_in_(self) -> Array:
+        """The names of the training columns, if they had any."""
         if not self.columns_.named:
             raise AttributeError("the model was fitted on columns that have no names")
         return np.array(self.columns_.names, dtype=object)
 
     @property
     def n_rules_(self) -> int:
+        """The number of rules."""
         return self._model.n_rules
 
     @property
     def rules_(self) -> pd.DataFrame:
-        """One row a rule: conditions, class, weight, support, confidence (and member)."""
-        return describe.rule_table(self._model)
+        """One row a rule: conditions, class, weight, support, confidence (and member).
+
+        Changing this table does not change the model, which warns of that when next used,
+        and then lists its own rules again.
+        """
+        if "_rule_table" not in vars(self):
+            table = describe.rule_table(self._model)
+            self._rule_table = table, table[["conditions", "class", "weight"]].copy()
+        return self._rule_table[0]
+
+    @rules_.setter
+    def rules_(self, rules: pd.DataFrame) -> NoReturn:
+        raise AttributeError(f"rules_ cannot be set: {self._how_to_edit()}")
 
     @property
     def terms_(self) -> pd.DataFrame:
-        """The numeric terms that the rules use, defined in the data's own units."""
+        """The graded terms that the rules use, with their corners in the data's own units."""
         return describe.term_table(self._model)
 
     def rules_text(self) -> str:
-        """The rules as sentences, how they decide, and what their terms mean."""
-        return describe.as_text(self._model)
+        """The rules as sentences, how they decide, and the exact degrees of their conditions."""
+        return describe.as_text(self._model_in_use())
 
-    def export_rules(self, path: str | Path) -> None:
-        """Write the rules as .txt, .csv or .json, by the suffix of `path`."""
-        describe.export(self._model, Path(path))
+    def export_rules(self, path: str | Path, ids: str | Iterable[str] = ()) -> None:
+        """Write the rules to a file.
 
-    def plot_terms(self, X: Any, column: str | int, ax: Any = None) -> Any:
-        """Draw a numeric column's terms over its histogram in X. Returns the matplotlib axes."""
+        Parameters
+        ----------
+        path : str or Path
+            Its suffix picks the format. .txt, .csv and .json describe the rules. .sql is one
+            SELECT on a table named data, and .py a function `predict(row)`; both give `prediction`
+            and `probability_<class>`.
+        ids : str or list of str, optional
+            Columns for .sql or .py to copy from each row to its result.
+        """
+        export_rules(self._model_in_use(), Path(path), [ids] if isinstance(ids, str) else list(ids))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """`importances()` as an array, in the order of the training columns."""
+        if self._model.profiles is None:
+            raise AttributeError("a model from desrun 0.1 needs rows for this: call importances(X)")
+        return importances(self._model).to_numpy()
+
+    def importances(self, X: Rows | None = None) -> pd.Series:
+        """How much the probabilities change when each column's cells are shuffled among the rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns), optional
+            The rows to measure on. By default they are made up from each column's training
+            quantiles, as if the columns were unrelated.
+
+        Returns
+        -------
+        Series
+            Shares that sum to 1, by column name, the largest first.
+        """
+        found = importances(self._model, self._values_if_any(X))
+        return found.sort_values(ascending=False, kind="stable")
+
+    def effects(
+        self, X: Rows | None = None, columns: Iterable[str | int] | None = None
+    ) -> pd.DataFrame:
+        """The mean probabilities if every row had a given value in a column, for each value.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns), optional
+            As for `importances`.
+        columns : list of names or positions, optional
+            By default, all that the rules use.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `value` and `probability_<class>`.
+        """
+        positions = self._positions(columns) or self._model.used_columns.tolist()
+        return effects(self._model, positions, self._values_if_any(X))
+
+    def plot_effects(
+        self, X: Rows | None = None, columns: Iterable[str | int] | None = None
+    ) -> "Figure":
+        """Draw `effects`, in a panel for each column.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns), optional
+            As for `importances`.
+        columns : list of names or positions, optional
+            By default, the 12 most important.
+        """
+        from desrun.fuzzy.plot import plot_effects  # matplotlib is slow to load.
+
+        return plot_effects(self._model, self._positions(columns), self._values_if_any(X))
+
+    def plot_terms(self, X: Rows, column: str | int, ax: "Axes | None" = None) -> "Axes":
+        """Draw a numeric column's terms over its histogram.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+        column : str or int
+            Its name or position.
+        ax : matplotlib Axes, optional
+            Where to draw. By default, a new figure.
+        """
         from desrun.fuzzy.plot import plot_terms  # matplotlib is slow to load.
 
-        return plot_terms(self._model, self._read(X), column, ax)
+        return plot_terms(self._model, X, column, ax)
+
+    def _values_if_any(self, X: Rows | None) -> Floats | None:
+        return None if X is None else self._model.read(X)[1]
+
+    def _positions(self, columns: Iterable[str | int] | None) -> list[int] | None:
+        if columns is None:
+            return None
+        keys = [columns] if isinstance(columns, str) else columns
+        return list(dict.fromkeys(map(self._model.columns.position, keys)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,189 +1,163 @@
-"""Rules and terms for people and other programs: tables, text, CSV and JSON."""
+"""A rule model for people to read: as a table of rules, a table of terms, and text."""
 
-import json
-from pathlib import Path
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from desrun.core.errors import check_choice
-from desrun.core.spreadsheet import write_csv
+from desrun.core.arrays import Floats
+from desrun.core.values import printable
 from desrun.fuzzy.model import RuleModel
-from desrun.fuzzy.vocabulary import ConditionKind, Corners, Literal
+from desrun.fuzzy.vocabulary import ConditionKind, Literal
+from desrun.fuzzy.wording import Wording, meaning
 
-JSON_VERSION = 1
+NOTES_HEADING = "How to read these rules"
+"""The line of the text after which anything but a rule or a ramp is commentary."""
+
 _CORNERS = ("rises_from", "full_from", "full_to", "falls_to")
 
 
-def premise_texts(model: RuleModel) -> list[str]:
-    texts = {literal: _literal_text(model, literal) for literal in _used_literals(model)}
-    return [" AND ".join(texts[position] for position in rule) for rule in _premises(model)]
-
-
 def rule_table(model: RuleModel) -> pd.DataFrame:
-    bases = model.members
-    table = pd.DataFrame(
-        {
-            "conditions": pd.array(premise_texts(model), dtype="str"),
-            "class": model.classes[np.concatenate([base.classes for base in bases])],
-            "weight": np.concatenate([base.weights for base in bases]),
-            "support": model.support,
-            "confidence": model.confidence,
-        }
-    )
+    """One row a rule: conditions, class, weight, support, confidence and, if any, member."""
+    members = model.members
+    table = {
+        "conditions": pd.array(Wording(model).premises, dtype="str"),
+        "class": model.classes[np.concatenate([member.classes for member in members])],
+        "weight": np.concatenate([member.weights for member in members]),
+        "support": model.support,
+        "confidence": model.confidence,
+    }
     if model.committee:
-        table["member"] = np.repeat(np.arange(len(bases)), [len(base) for base in bases])
-    return table
+        table["member"] = np.repeat(np.arange(len(members)), [len(member) for member in members])
+    return pd.DataFrame(table)
 
 
 def term_table(model: RuleModel) -> pd.DataFrame:
-    terms = {
-        (literal.column, literal.corners, literal.name)
-        for literal in _used_literals(model).values()
-        if _needs_defining(model, literal)
-    }
+    """One row for each trapezoid of each graded term that the rules use or negate."""
+    wording = Wording(model)
+    terms = [one._replace(negated=False) for one in _in_order(wording)]
     rows = [
-        (model.columns.names[column], name, _meaning(corners), *corners)
-        for column, corners, name in sorted(terms)
+        (model.columns.names[term.column], wording.term(term), meaning(term), *corners)
+        for term in terms
+        if term.kind is ConditionKind.GRADED
+        for corners in term.trapezoids
     ]
-    return pd.DataFrame(rows, columns=["column", "term", "meaning", *_CORNERS])
-
-
-def as_text(model: RuleModel) -> str:
-    lines, member = [], None
-    for rule in rule_table(model).to_dict("records"):
-        if rule.get("member") != member:
-            member = rule["member"]
-            lines.append(f"Member {member}:")
-        lines.append(f"IF {rule['conditions']} THEN {rule['class']} ({_weight(rule['weight'])})")
-    lines += ["", *_how_it_decides(model)]
-    if terms := [f"{t.column} is {t.term}: {t.meaning}" for t in term_table(model).itertuples()]:
-        lines += ["", "Terms (a term fades linearly from fully to not at all):", *terms]
-    if blanks := [
-        f"{_literal_text(model, literal)}: {literal.if_missing:g}"
-        for literal in sorted(_used_literals(model).values(), key=lambda literal: literal[:2])
-        if literal.if_missing and not np.isnan(literal.corners[0])
-    ]:
-        lines += [
-            "",
-            "How far a condition holds when its cell is missing (0 if unlisted):",
-            *blanks,
-        ]
-    return "\n".join(lines) + "\n"
+    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["column", "term", "meaning", *_CORNERS])
 
 
 def as_sheet(model: RuleModel) -> pd.DataFrame:
-    """The rule table, each row with its class's intercept and the meaning of its terms."""
-    meanings = {
-        position: f"{_literal_text(model, literal._replace(negated=False))}: "
-        + _meaning(literal.corners)
-        for position, literal in _used_literals(model).items()
-        if _needs_defining(model, literal)
-    }
+    """The rule table, each row with its class's intercept and the ramps of its conditions."""
+    wording = Wording(model)
+    ramps = {one: ramp_line(wording, one) for one in wording.terms if wording.has_ramp(one)}
+    premises = [premise for member in model.members for premise in member.literal_lists()]
     return rule_table(model).assign(
-        intercept=np.concatenate([base.intercepts[base.classes] for base in model.members]),
-        terms=["; ".join(filter(None, map(meanings.get, rule))) for rule in _premises(model)],
+        intercept=np.concatenate([member.intercepts[member.classes] for member in model.members]),
+        terms=["; ".join(ramps[one] for one in premise if one in ramps) for premise in premises],
     )
 
 
-def as_json(model: RuleModel) -> dict[str, Any]:
-    """Everything needed to reproduce the model's scores."""
-    literals = _used_literals(model)
-    conditions = {position: _condition(model, literal) for position, literal in literals.items()}
-    rules = rule_table(model).to_dict("records")
-    return {
-        "format_version": JSON_VERSION,
-        "method": model.method,
-        "classes": model.classes.tolist(),
-        "priors": model.priors.tolist(),
-        "intercepts": model.members[0].intercepts.tolist(),
-        "aggregation": model.members[0].aggregation,
-        "committee": model.committee,
-        "n_members": len(model.members),
-        "rules": [
-            rule | {"conditions": [conditions[position] for position in premise]}
-            for rule, premise in zip(rules, _premises(model), strict=True)
-        ],
-    }
+def ramp_line(wording: Wording, literal: Literal) -> str:
+    """A graded condition, followed by where it holds fully and where not at all."""
+    return f"{wording.condition(literal)}: {meaning(literal)}"
 
 
-def export(model: RuleModel, path: Path) -> None:
-    suffix = path.suffix.lower()
-    check_choice("the rule file's suffix", suffix, (".txt", ".csv", ".json"))
-    if suffix == ".csv":
-        write_csv(as_sheet(model), path)
-    elif suffix == ".json":
-        text = json.dumps(as_json(model), indent=2, ensure_ascii=False, default=str)
-        path.write_text(text + "\n", encoding="utf-8")
-    else:
-        path.write_text(as_text(model), encoding="utf-8")
+def conclusion(model: RuleModel, label: object) -> str:
+    """What follows THEN, such as "risk is high"."""
+    return printable(label if model.label is None else f"{model.label} is {label}")
 
 
-def _premises(model: RuleModel) -> list[list[Literal]]:
-    return [premise for member in model.members for premise in member.literal_lists()]
+def percentage(share: float) -> str:
+    """A share as a percentage that is rounded to neither 0% nor 100% unless it is that."""
+    margin = 100 * min(share, 1 - share)
+    decimals = 0 if margin >= 1 or margin < 1e-9 else int(np.ceil(-np.log10(margin)))
+    return f"{share:.{decimals}%}"
 
 
-def _used_literals(model: RuleModel) -> dict[Literal, Literal]:
-    return {literal: literal for premise in _premises(model) for literal in premise}
+def as_text(model: RuleModel) -> str:
+    """The rules as sentences, then how they decide, then their conditions' exact degrees."""
+    wording = Wording(model)
+    lines = [*_rule_lines(model, wording), "", f"{NOTES_HEADING}:", *_how_it_decides(model)]
+    return "\n".join([*lines, *_condition_lines(model, wording)]) + "\n"
 
 
-def _literal_text(model: RuleModel, literal: Literal) -> str:
-    return f"{model.columns.names[literal.column]} is {'not ' * literal.negated}{literal.name}"
+def _rule_lines(model: RuleModel, wording: Wording) -> Iterator[str]:
+    rules = zip(wording.premises, model.support, model.confidence, strict=True)
+    for number, member in enumerate(model.members):
+        if model.committee:
+            yield f"Member {number}:"
+        for rule, (label, weight) in enumerate(zip(member.classes, member.weights, strict=True)):
+            premise, support, confidence = next(rules)
+            if member.class_shares is not None:
+                effect = f"shares {_by_class(model, member.class_shares[rule])};"
+            else:
+                effect = f"weight {weight:.2f}," if abs(weight) >= 0.01 else f"weight {weight:.1g},"
+            yield (
+                f"IF {premise} THEN {conclusion(model, model.classes[label])} "
+                f"({effect} support {percentage(support)}, confidence {percentage(confidence)})"
+            )
 
 
-def _needs_defining(model: RuleModel, literal: Literal) -> bool:
-    """A category does not, nor does a cut such as "at least 4"."""
-    return _is_numeric(model, literal) and literal.kind is ConditionKind.GRADED
-
-
-def _is_numeric(model: RuleModel, literal: Literal) -> bool:
-    return model.columns.categories[literal.column] is None and not np.isnan(literal.corners[0])
-
-
-def _condition(model: RuleModel, literal: Literal) -> dict[str, Any]:
-    column = model.columns.names[literal.column]
-    condition = {"column": column, "term": literal.name, "negated": literal.negated}
-    condition["if_missing"] = literal.if_missing
-    if _is_numeric(model, literal):
-        condition["corners"] = [x if np.isfinite(x) else None for x in literal.corners]
-    else:  # The term "missing" lists no categories, for no known value is in it.
-        names = model.columns.categories[literal.column] or []
-        codes = {literal.corners[0], *literal.also}
-        condition["categories"] = [name for code, name in enumerate(names) if code in codes]
-    return condition
-
-
-def _how_it_decides(model: RuleModel) -> list[str]:
+def _how_it_decides(model: RuleModel) -> Iterator[str]:
     base = model.members[0]
-    gathered = "largest" if base.aggregation == "max" else "sum of"
-    lines = [f"A class scores the {gathered} weight × firing among its rules; the highest wins."]
-    if model.committee:
-        lines.append(f"Members score apart, and are combined by their {model.committee}.")
-    if base.intercepts.any():
-        pairs = zip(model.classes, base.intercepts, strict=True)
-        lines.append(f"Scores start at: {', '.join(f'{k} {start:.2f}' for k, start in pairs)}.")
-    default = np.lexsort((-model.priors, -base.intercepts))[0]
-    return [*lines, f"If no rule fires: {model.classes[default]}."]
-
-
-def _weight(weight: float) -> str:
-    return f"{weight:.2f}" if weight >= 0.01 else f"{weight:.1g}"
-
-
-def _meaning(corners: Corners) -> str:
-    a, b, c, d = corners
-    # Four digits of each slope's width, however far from zero the column lies.
-    width = min(
-        (high - low for low, high in ((a, b), (b, c), (c, d)) if low < high), default=np.inf
-    )
-    size = max(abs(corner) for corner in corners if np.isfinite(corner))
-    digits = 12 if np.isinf(width) else 4 + int(np.log10(max(size / width, 1)))
-    ta, tb, tc, td = (f"{float(f'{corner:.{digits}g}'):.15g}" for corner in corners)
-    if np.isinf(b) or np.isinf(c):
-        full = f"up to {tc}" if np.isinf(b) else f"from {tb}"
+    joined = "least" if base.conjunction == "minimum" else "product"
+    yield f"A condition holds to a degree from 0 to 1. A rule's firing is the {joined} of these."
+    if base.class_shares is not None:
+        yield "Each rule divides its firing by its class shares; the highest total wins."
+    elif base.weights_break_ties:
+        yield "The rule with the highest firing wins. Weights only break ties."
+    elif base.aggregation == "max":
+        yield "The rule with the highest weight × firing wins."
     else:
-        full = f"at {tb}" if b == c else f"from {tb} to {tc}"
-    below = [f"up to {ta}" if a < b else f"below {ta}"] if np.isfinite(a) else []
-    above = [f"from {td}" if c < d else f"above {td}"] if np.isfinite(d) else []
-    return f"fully {full}, not at all {' or '.join(below + above)}"
+        yield "Each rule adds weight × firing to its class's score; the highest score wins."
+    if base.prefix_weights is not None:
+        yield "Where no rule fires, each is cut short before its first failing condition."
+    if model.committee:
+        silent = " One that fires no rule abstains." if model.abstain else ""
+        yield f"Members score apart, and are combined by their {model.committee}.{silent}"
+    elif base.link == "softmax":
+        starts = zip(map(printable, model.classes), base.intercepts, strict=True)
+        yield f"Scores start at: {', '.join(f'{label} {start:.2f}' for label, start in starts)}."
+        yield "The difference between two classes' scores is their log odds."
+    if not (model.committee and base.link == "softmax"):
+        default = np.lexsort((-model.priors, -base.intercepts))[0]
+        yield f"If no rule fires: {printable(model.classes[default])}."
+    yield "Support is the share of the training rows that a rule covers, counted by firing."
+    priors = _by_class(model, model.priors)
+    yield f"Confidence is the share of those that had its class. Of all rows: {priors}."
+
+
+def _condition_lines(model: RuleModel, wording: Wording) -> Iterator[str]:
+    literals = [one for one in _in_order(wording) if one.kind is not ConditionKind.MISSING]
+    if_missing = defaultdict(list)
+    for literal in literals:
+        if_missing[wording.condition(literal)].append(literal.if_missing)
+    ramps = {wording.condition(one): meaning(one) for one in literals if wording.has_ramp(one)}
+    common = {literal.if_missing for literal in literals}
+    alike = common in ({0}, {1})
+    if alike:
+        yield f"A condition on a missing cell {'holds' if common == {1} else 'does not hold'}."
+    lines = []
+    for condition, degrees in if_missing.items():
+        parts = [ramps[condition]] if condition in ramps else []
+        if not alike:
+            least, most = f"{min(degrees):.3g}", f"{max(degrees):.3g}"
+            degree = least if least == most else f"{least} to {most}, by rule,"
+            parts.append(f"{degree} if missing")
+        if parts:
+            lines.append(f"{condition}: {'; '.join(parts)}")
+    if lines:
+        is_curved = any(literal.normalised for literal in literals)
+        fade = "along a curve" if is_curved else "evenly"
+        yield ""
+        yield f'Exact degrees ("about" marks degree 0.5, on a ramp that fades {fade}):'
+        yield from lines
+
+
+def _in_order(wording: Wording) -> list[Literal]:
+    return sorted(wording.terms, key=lambda one: (one.column, *np.nan_to_num(one.corners)))
+
+
+def _by_class(model: RuleModel, shares: Floats) -> str:
+    pairs = zip(model.classes, shares, strict=True)
+    return ", ".join(f"{printable(label)} {percentage(share)}" for label, share in pairs if share)

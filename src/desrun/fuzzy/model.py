@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.columns import Columns, Rows, as_table
@@ -74,14 +75,33 @@ class RuleModel:
         """The positions of the columns that some rule mentions, in order."""
         return np.unique(np.concatenate([m.compacted.vocabulary.columns for m in self.members]))
 
-    def encode(self, X: Rows) -> Floats:
-        """Columns × rows, as `Columns.encode` gives. Only the columns in use are read."""
-        values = self.columns.encode(as_table(X), self.method, self.used_columns)
+    @cached_property
+    def flag_columns(self) -> frozenset[int]:
+        """The positions of the numeric columns in use that held only 0 and 1 in training."""
+        flags = [] if self.profiles is None else self.profiles.columns[self.profiles.is_flag]
+        return frozenset(int(j) for j in flags if self.columns.categories[j] is None)
+
+    @property
+    def result_names(self) -> list[str]:
+        """`prediction`, then `probability_<class>` for each class."""
+        return ["prediction", *(f"probability_{label}" for label in self.classes)]
+
+    def read(self, X: Rows) -> tuple[pd.DataFrame, Floats]:
+        """The cells of X in the columns in use, and their values as `Columns.encode` gives them."""
+        cells = self.columns.select(as_table(X), self.method, self.used_columns)
+        values = self.columns.as_numbers(cells, self.used_columns)
         if self.unseen_is_missing:
             for column in self.used_columns:
                 if self.columns.categories[column] is not None:
                     values[column, values[column] < 0] = np.nan
-        return values
+        return cells, values
+
+    def predictions(self, values: Floats, n_jobs: int | None = 1) -> pd.DataFrame:
+        """A line for each row of `values` (columns × rows), under `result_names`."""
+        probabilities = self.probabilities(self.scores(values, n_jobs))
+        table = pd.DataFrame(probabilities, columns=self.result_names[1:])
+        table.insert(0, "prediction", self.classes[probabilities.argmax(axis=1)])
+        return table
 
     def ballot(self, member: RuleBase, scores: Floats) -> Floats:
         """Rows × classes: what `member`, given its own `scores`, puts towards the model's."""
@@ -141,13 +161,12 @@ class RuleModel:
 
         members = []
         for base in (member.compacted for member in self.members):
-            literals = (base.vocabulary[position] for position in range(len(base.vocabulary)))
             # A class that the member never saw must get no probability from it.
             unseen_score = base.intercepts.min() - 100 if base.link == "softmax" else 0.0
             members.append(
                 replace(
                     base,
-                    vocabulary=Vocabulary.of(map(renumbered, literals)),
+                    vocabulary=Vocabulary.of(map(renumbered, base.vocabulary)),
                     classes=class_of[base.classes],
                     intercepts=widened(base.intercepts, unseen_score),
                     class_shares=(

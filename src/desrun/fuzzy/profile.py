@@ -22,6 +22,8 @@ class ColumnProfiles:
         The least and the greatest value.
     is_flag : ndarray of shape (n_used,)
         Whether the values were 0 and 1, and no other.
+    had_missing : ndarray of shape (n_used,)
+        Whether any cell was missing.
     quantiles : ndarray of shape (n_used, N_QUANTILES)
         Evenly spaced values, in order. Missing cells come last, as NaN, in their proportion.
     """
@@ -29,16 +31,26 @@ class ColumnProfiles:
     columns: Ints
     ranges: Floats
     is_flag: Bools
+    had_missing: Bools
     quantiles: Floats
 
     @classmethod
     def of(cls, values: Floats, columns: Ints) -> "ColumnProfiles":
         """The profiles of `columns`, from the training `values` (columns × rows)."""
-        ranges, is_flag = np.empty((len(columns), 2)), np.zeros(len(columns), dtype=bool)
-        for position, column in enumerate(columns):
-            cells = values[column]
-            ranges[position] = low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
-            is_flag[position] = low == 0 and high == 1 and not ((cells > 0) & (cells < 1)).any()
-        ordered = np.sort(values[columns, :: 1 + values.shape[1] // _MOST_SORTED], axis=1)
+        cells = values[columns]
+        low, high = np.fmin.reduce(cells, axis=1), np.fmax.reduce(cells, axis=1)
+        is_flag = (low == 0) & (high == 1) & ~((cells > 0) & (cells < 1)).any(axis=1)
+        ordered = np.sort(cells[:, :: 1 + values.shape[1] // _MOST_SORTED], axis=1)
         ranks = (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES * ordered.shape[1]
-        return cls(columns, ranges, is_flag, ordered[:, ranks.astype(np.int64)])
+        ranges, had_missing = np.column_stack([low, high]), np.isnan(cells).any(axis=1)
+        return cls(columns, ranges, is_flag, had_missing, ordered[:, ranks.astype(np.int64)])
+
+    def typical_rows(self, n_columns: int, repeats: int) -> Floats:
+        """Made-up rows (columns × rows) that pair each column's quantiles with others' at random.
+
+        Each quantile occurs `repeats` times. Of the `n_columns`, those not in use are left at 0.
+        """
+        values = np.zeros((n_columns, repeats * self.quantiles.shape[1]))
+        repeated = np.tile(self.quantiles, repeats)
+        values[self.columns] = np.random.default_rng(0).permuted(repeated, axis=1)
+        return values

@@ -148,7 +148,7 @@ class RuleBase:
     def literal_lists(self) -> list[list[Literal]]:
         """The conditions of each rule."""
         base = self.compacted
-        literals = [base.vocabulary[position] for position in range(len(base.vocabulary))]
+        literals = list(base.vocabulary)
         return [[literals[at] for at in rule if at >= 0] for rule in base.premises.tolist()]
 
     @cached_property

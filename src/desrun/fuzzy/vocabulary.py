@@ -1,6 +1,6 @@
 """The literals that rules are made of, and how far each holds for a row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -151,6 +151,9 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def __iter__(self) -> Iterator[Literal]:
+        return (self[position] for position in range(len(self)))
 
     def __getitem__(self, position: int) -> Literal:
         corners = tuple(self.corners[position].tolist())

@@ -25,6 +25,8 @@ from desrun.model.file.fields import (
 def _check_model(model: RuleModel, scope: Scope) -> None:
     require(model.members, "the model has no rule base")
     require(model.n_rules == scope["all rules"], "the rules and their supports differ in number")
+    if model.profiles is not None:
+        require(np.array_equal(model.profiles.columns, model.used_columns), "other columns in use")
 
 
 _YES_OR_NO = OneOf(True, False, default=False)
@@ -52,6 +54,7 @@ CODECS = [
         columns=IndexArray("used columns", below="columns"),
         ranges=FloatArray("used columns", 2),
         is_flag=BoolArray("used columns"),
+        had_missing=BoolArray("used columns"),
         quantiles=FloatArray("used columns", None),
     ),
     Codec(

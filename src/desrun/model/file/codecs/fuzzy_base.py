@@ -33,5 +33,6 @@ CODECS = [
         classes_=Unsaved(),
         priors_=Unsaved(),
         label_=Unsaved(),
+        _rule_table=Unsaved(),
     )
 ]

@@ -1,0 +1,44 @@
+"""A rule model written to a file, for people or for other programs."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from desrun.core.errors import InputError, check_choice
+from desrun.core.files import replacing
+from desrun.core.spreadsheet import write_csv
+from desrun.fuzzy.describe import as_sheet, as_text
+from desrun.fuzzy.export.document import as_document
+from desrun.fuzzy.export.python import as_python
+from desrun.fuzzy.export.sql import as_sql
+from desrun.fuzzy.model import RuleModel
+
+SUFFIXES = (".txt", ".csv", ".json", ".sql", ".py")
+
+
+def export_rules(model: RuleModel, path: Path, ids: Sequence[str] = ()) -> None:
+    """Write `model` in the format that the suffix of `path` names.
+
+    Parameters
+    ----------
+    model : RuleModel
+    path : Path
+    ids : list of str
+        Columns for SQL or Python to copy from each row to its result.
+    """
+    suffix = path.suffix.lower()
+    check_choice("the rule file's suffix", suffix, SUFFIXES)
+    if ids and suffix not in (".sql", ".py"):
+        raise InputError(f"a {suffix} file holds no rows, so it cannot carry id columns")
+    with replacing(path) as draft:
+        if suffix == ".csv":
+            write_csv(as_sheet(model), draft)
+            return
+        if suffix == ".json":
+            text = json.dumps(as_document(model), indent=2, ensure_ascii=False, default=str) + "\n"
+        elif suffix == ".txt":
+            text = as_text(model)
+        else:
+            text = as_sql(model, ids) if suffix == ".sql" else as_python(model, ids)
+        # Line ends are kept as they are, since one may be part of a category's name.
+        draft.write_text(text, encoding="utf-8", newline="")
