@@ -117,7 +117,7 @@ def _how_it_decides(model: RuleModel) -> Iterator[str]:
         yield f"Members score apart, and are combined by their {model.committee}.{silent}"
     elif base.link == "softmax":
         starts = zip(map(printable, model.classes), base.intercepts, strict=True)
-        yield f"Scores start at: {', '.join(f'{label} {start:.2f}' for label, start in starts)}."
+        yield f"Scores start at {', '.join(f'{start:.2f} for {label}' for label, start in starts)}."
         yield "The difference between two classes' scores is their log odds."
     if not (model.committee and base.link == "softmax"):
         default = np.lexsort((-model.priors, -base.intercepts))[0]
@@ -160,4 +160,4 @@ def _in_order(wording: Wording) -> list[Literal]:
 
 def _by_class(model: RuleModel, shares: Floats) -> str:
     pairs = zip(model.classes, shares, strict=True)
-    return ", ".join(f"{printable(label)} {percentage(share)}" for label, share in pairs if share)
+    return ", ".join(f"{percentage(share)} for {printable(k)}" for k, share in pairs if share)
