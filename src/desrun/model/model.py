@@ -16,8 +16,8 @@ from desrun.core.errors import InputError
 from desrun.core.parallel import limited_threads
 from desrun.core.values import category_text, match_categories
 from desrun.data import Encoder, Schema, read_features
-from desrun.data.dataset import Layout
-from desrun.data.table import numbered_names
+from desrun.data.dataset import FileLayout
+from desrun.data.reading.table import numbered_names
 
 Rows: TypeAlias = pd.DataFrame | str | Path | Array
 
@@ -75,7 +75,7 @@ class Model:
             for name, known in zip(names, columns.categories, strict=True)
             if known is not None
         }
-        schema = Schema(names, categorical, "label", Layout((*names, "label"), columns.named))
+        schema = Schema(names, categorical, "label", FileLayout((*names, "label"), columns.named))
         versions = {"desrun": desrun.__version__, "scikit-learn": sklearn.__version__}
         provenance = {"versions": versions, "fitted_on_array": not columns.named}
         return cls(estimator, None, schema, {"method": type(estimator).__name__}, provenance)
