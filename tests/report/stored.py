@@ -20,6 +20,7 @@ def store(
     columns=None,
     grids=None,
     labels=(["a", "a", "b"], ["a", "b", "b"]),
+    probabilities=None,
 ):
     """`columns` are added to each fold's row; `labels` are each fold's true and predicted."""
     named = {"dataset": dataset, "method": method, "protocol": "3fold", "seed": 0}
@@ -32,6 +33,7 @@ def store(
         "folds_checksum": digest(dataset, settings["protocol"], settings["seed"]),
         "cpu": "a CPU",
         "threads": 1,
+        "changed": [],
     } | (provenance or {})
     true, predicted = map(np.array, labels)
     writer = RunWriter(
@@ -48,7 +50,17 @@ def store(
             scores |= {"n_rules": None, "fit_seconds": 0.25, "predict_seconds": 0.125}
             grid = grids[fold] if grids else None
             rows = np.arange(len(true))
-            writer.add(FoldResult(scores | (columns or {}), rows, true, predicted, grid))
+            scores |= columns or {}
+            writer.add(FoldResult(scores, rows, true, predicted, grid, None, probabilities))
+    return writer.path
+
+
+def store_sweep(folder, n_datasets=3, **settings):
+    """`good` beats `fair`, which beats `poor`, on every dataset."""
+    for d in range(n_datasets):
+        for method, level in (("poor", 0.5), ("good", 0.9), ("fair", 0.7)):
+            accuracies = [level * (1 - d / 100) + noise for noise in (-0.01, 0, 0.01)]
+            store(folder, f"d{d}", method, accuracies, settings)
 
 
 def digest(*facts):
@@ -69,3 +81,11 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.texts.append(data)
+
+
+def noisy_answers(noise):
+    """True labels, predicted labels and probabilities (with ties) of 30 ill and 90 well rows."""
+    true = np.repeat(["ill", "well"], [30, 90])
+    evidence = np.where(true == "ill", 1, -1) + noise * np.random.default_rng(0).normal(size=120)
+    ill = (np.floor(64 / (1 + np.exp(-evidence))) + 0.5) / 64
+    return true, np.where(ill > 0.5, "ill", "well"), np.column_stack([ill, 1 - ill])

@@ -16,8 +16,8 @@ def run(dataset, method, settings=None, own=(), data=None):
     return Run(Path(), settings, provenance, [], 1, 1, {})
 
 
-def names(*runs):
-    return [method.name for method in name_methods(runs)]
+def names(*runs, separate_seeds=False):
+    return [method.name for method in name_methods(runs, separate_seeds)]
 
 
 def subspace(dataset, size, default):
@@ -36,8 +36,17 @@ def test_a_setting_that_differs_between_datasets_by_choice_splits_the_method():
     assert names(*runs) == ["ola (k=3)", "ola (k=5)"]
 
 
-def test_seeds_are_settings():
-    assert names(run("wine", "m"), run("wine", "m", {"seed": 1})) == ["m (seed=0)", "m (seed=1)"]
+def test_seeds_are_one_method_unless_kept_apart():
+    runs = run("wine", "m"), run("wine", "m", {"seed": 1})
+    assert names(*runs) == ["m", "m"]
+    assert names(*runs, separate_seeds=True) == ["m (seed=0)", "m (seed=1)"]
+
+
+def test_a_step_that_only_some_methods_take_is_named():
+    smote = {"resample": "smote"}
+    runs = run("wine", "a", smote), run("wine", "b", smote), run("wine", "c")
+    assert names(*runs) == ["a (resample=smote)", "b (resample=smote)", "c"]
+    assert names(*runs[:2]) == ["a", "b"]
 
 
 def test_the_method_that_departs_from_the_rest_says_so():
@@ -118,7 +127,7 @@ def test_runs_on_one_dataset_share_a_name_only_if_their_settings_are_equal(seed)
         settings = {key: choose("001") for key in ("scaling", "seed", "method.k", "pool", "pool.n")}
         own = [key for key in ("scaling", "pool.n") if settings[key] == "0"]
         runs.append(run("wine", choose("ab"), settings, own))
-    found = names(*runs)
+    found = names(*runs, separate_seeds=True)
     assert not any("#" in name for name in found)
     for (a, name_a), (b, name_b) in combinations(zip(runs, found, strict=True), 2):
         assert (name_a == name_b) == (a.settings == b.settings)

@@ -1,9 +1,9 @@
 """`desrun report`, on stored runs whose figures are known."""
 
 import re
-import shutil
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,50 +13,44 @@ from scipy import stats
 
 from desrun.cli.report import main
 from desrun.core.errors import InputError
-from desrun.report.draw.ranks import cliques
-from tests.report.stored import Page, store
+from desrun.report import make_report
+from desrun.report.titles import TITLES
+from desrun.store import load_results
+from tests.report.stored import store, store_sweep
 
 OLD = {"desrun_code": "old", "code_version": "old", "started": "2019-01-01T00:00:00+00:00"}
 
 
 @pytest.fixture
-def report(tmp_path, capsys):
-    """Reports on `tmp_path`, and returns what was printed, on one line."""
+def command(tmp_path, capsys):
+    """Runs the command on `tmp_path`, and returns what was printed, on one line."""
 
     def run(*options):
-        main([str(tmp_path), *options])
+        main([str(tmp_path), "--panels=0", *options])
         return " ".join(capsys.readouterr().out.split())
 
     return run
+
+
+def printed(folder, **options):
+    """The terminal's text on one line. It is quicker than the command, as nothing is drawn."""
+    return " ".join(str(make_report(folder, **options)).split())
 
 
 def written(folder, name):
     return pd.read_csv(folder / "report" / f"{name}.csv", index_col=0)
 
 
-def page(folder):
-    return (folder / "report" / "report.html").read_text(encoding="utf-8")
-
-
-def store_sweep(folder, n_datasets=3, **settings):
-    """`good` beats `fair`, which beats `poor`, on every dataset."""
-    for d in range(n_datasets):
-        for method, level in (("poor", 0.5), ("good", 0.9), ("fair", 0.7)):
-            accuracies = [level * (1 - d / 100) + noise for noise in (-0.01, 0, 0.01)]
-            store(folder, f"d{d}", method, accuracies, settings)
-
-
-def test_one_run_is_reported_and_the_lack_of_tests_explained(tmp_path, report):
+def test_one_run_is_reported_and_the_lack_of_tests_explained(tmp_path):
     store(tmp_path, "wine", "ola", [0.9, 0.8, 1.0])
-    printed = report()
-    assert "wine 90.00 ± 10.00 -" in printed
-    assert "need two or more methods" in printed
-    assert "Confusion matrix, ola" in page(tmp_path)
+    text = printed(tmp_path)
+    assert "wine 90.00 ± 10.00 -" in text
+    assert "need two or more methods" in text
 
 
-def test_scores_ranks_and_tests_of_a_sweep(tmp_path, report):
+def test_scores_ranks_and_tests_of_a_sweep(tmp_path, command):
     store_sweep(tmp_path, 6)
-    assert "d0 90.00 ± 1.00* 70.00 ± 1.00 50.00 ± 1.00" in report()
+    assert "d0 90.00 ± 1.00* 70.00 ± 1.00 50.00 ± 1.00" in command()
     summary = written(tmp_path, "summary")
     assert summary["rank"].to_dict() == {"good": 1, "fair": 2, "poor": 3}
     assert summary.loc["fair", ["win/tie/loss", "fit (s)"]].tolist() == ["0/0/6", 0.25]
@@ -72,39 +66,38 @@ def test_scores_ranks_and_tests_of_a_sweep(tmp_path, report):
     ("protocol", "n_folds", "test"),
     [("10fold", 10, "corrected t"), ("5x2", 10, "5x2 F"), ("holdout", 1, "proportions z")],
 )
-def test_one_dataset_gets_the_test_that_suits_its_protocol(
-    tmp_path, report, protocol, n_folds, test
-):
+def test_one_dataset_gets_the_test_that_suits_its_protocol(tmp_path, protocol, n_folds, test):
     a, b = np.random.default_rng(0).uniform(0.6, 0.8, (2, n_folds))
     store(tmp_path, "wine", "a", a.tolist(), {"protocol": protocol})
     store(tmp_path, "wine", "b", b.tolist(), {"protocol": protocol})
-    report("--control", "b")
-    row = written(tmp_path, "per-dataset").loc["wine"]
-    assert (row["method"], row["test"]) == ("a", test)
+    report = make_report(tmp_path, control="b")
+    row = report.tables["per-dataset"].loc["wine", "a"]
+    assert row["test"] == test
     assert row["difference"] == pytest.approx(100 * (a - b).mean())
     if protocol == "10fold":
         assert row["statistic"] == pytest.approx(stats.ttest_rel(a, b).statistic / np.sqrt(6))
-    assert "need two or more datasets" in page(tmp_path)
+    assert "need two or more datasets" in report._repr_html_()
 
 
-def test_methods_on_other_folds_are_never_paired(tmp_path, report):
+def test_methods_on_other_folds_are_never_paired(tmp_path):
     store_sweep(tmp_path)
     store_sweep(tmp_path, seed=1)
     store(tmp_path, "d0", "lone", [0.99] * 3, {"seed": 2})
-    printed = report()
-    assert "2 groups" in printed
-    assert "on the same folds: lone (seed=2)" in printed
-    assert list(written(tmp_path, "control-2").index) == ["fair (seed=1)", "poor (seed=1)"]
+    text = printed(tmp_path, separate_seeds=True)
+    assert "2 groups" in text
+    assert "on the same folds: lone (seed=2)" in text
+    tables = make_report(tmp_path, separate_seeds=True).tables
+    assert list(tables["control-2"].index) == ["fair (seed=1)", "poor (seed=1)"]
 
 
-def test_missing_cells_are_left_out_of_ranks_and_means_with_a_note(tmp_path, report):
+def test_missing_cells_are_left_out_of_ranks_and_means_with_a_note(tmp_path):
     store_sweep(tmp_path, 4)
     store(tmp_path, "extra", "poor", [1.0] * 3)
     store(tmp_path, "d0", "rare", [1.0] * 3)
-    printed = report()
-    assert "Some methods lack extra" in printed
-    assert "lack too many datasets: rare" in printed
-    summary = written(tmp_path, "summary")
+    text = printed(tmp_path)
+    assert "Some methods lack extra" in text
+    assert "lack too many datasets: rare" in text
+    summary = make_report(tmp_path).tables["summary"]
     assert summary.loc["poor", "accuracy"] == pytest.approx(50 * 0.985)
     assert summary.loc["rare", ["rank", "accuracy"]].isna().all()
 
@@ -116,143 +109,92 @@ def test_missing_cells_are_left_out_of_ranks_and_means_with_a_note(tmp_path, rep
         ({"settings": {"method.bound": True}}, "99.00 ± 0.00 ", "never ranked: x"),
     ],
 )
-def test_incomplete_runs_and_bounds_are_shown_but_never_win(tmp_path, report, options, cell, note):
+def test_incomplete_runs_and_bounds_are_shown_but_never_win(tmp_path, options, cell, note):
     store_sweep(tmp_path, 1)
     store(tmp_path, "d0", "x", [0.99] * 3, **options)
-    printed = report()
-    assert all(part in printed for part in (cell, note, "90.00 ± 1.00*"))
-    assert written(tmp_path, "summary")["rank"].dropna().index.tolist() == ["good", "fair", "poor"]
+    text = printed(tmp_path)
+    assert all(part in text for part in (cell, note, "90.00 ± 1.00*"))
+    assert make_report(tmp_path).tables["summary"]["rank"].dropna().index.tolist() == [
+        "good",
+        "fair",
+        "poor",
+    ]
 
 
-def test_only_an_incomplete_run_can_be_reported(tmp_path, report):
+def test_only_an_incomplete_run_can_be_reported(tmp_path):
     store(tmp_path, "wine", "ola", [0.5], n_folds=3)
-    assert "50.00‡" in report()
+    assert "50.00‡" in printed(tmp_path)
 
 
-def test_other_code_is_replaced_by_a_rerun_or_else_marked(tmp_path, report):
+def test_other_code_is_replaced_by_a_rerun_or_else_marked(tmp_path):
     store(tmp_path, "wine", "rerun", [0.1] * 3, provenance=OLD)
     store(tmp_path, "wine", "rerun", [0.9] * 3)
     store(tmp_path, "wine", "stale", [0.8] * 3, provenance=OLD)
-    printed = report()
-    assert "wine 90.00 ± 0.00* 80.00 ± 0.00†" in printed
-    assert "rerun on wine (code=old)" in printed
-    assert "newest run: stale on wine" in printed
+    text = printed(tmp_path)
+    assert "wine 90.00 ± 0.00* 80.00 ± 0.00†" in text
+    assert "rerun on wine (code=old)" in text
+    assert "newest run: stale on wine" in text
 
 
-def test_a_users_own_class_is_marked_only_when_it_changed(tmp_path, report):
+def test_a_users_own_class_is_marked_only_when_it_changed(tmp_path):
     store(tmp_path, "wine", "ola", [0.9])
     store(tmp_path, "wine", "mine", [0.8], provenance={"code_version": "edited"})
-    assert "†" not in report()
+    assert "†" not in printed(tmp_path)
     store(tmp_path, "pima", "mine", [0.7], provenance=OLD | {"desrun_code": "new"})
-    assert "newest run: mine on pima." in report()
+    assert "newest run: mine on pima." in printed(tmp_path)
 
 
-def test_changed_data_gets_its_own_row(tmp_path, report):
+def test_changed_data_gets_its_own_row(tmp_path, command):
     store(tmp_path, "mine", "a", [0.1] * 3, provenance={"data_checksum": "1111111"})
     store(tmp_path, "mine", "b", [0.9] * 3, provenance={"data_checksum": "2222222"})
-    assert "mine [111111] 10.00 ± 0.00 – mine [222222] – 90.00 ± 0.00 " in report()
-    assert "111111" not in report("--where", "data=222222")
+    assert "mine [111111] 10.00 ± 0.00 – mine [222222] – 90.00 ± 0.00 " in command()
+    assert "111111" not in command("--where", "data=222222")
 
 
-def test_best_on_test_is_one_setting_for_all_folds_and_is_not_ranked(tmp_path, report):
+def test_best_on_test_is_one_setting_for_all_folds_and_is_not_ranked(tmp_path):
     grids = [
         pd.DataFrame({"k": [1, 2], "tuning_accuracy": [1, 0], "accuracy": [0.9, 0.8]}),
         pd.DataFrame({"k": [1, 2, 3], "tuning_accuracy": [0, 1, 0], "accuracy": [0.5, 0.8, 1]}),
     ]
     store(tmp_path, "wine", "tuned", [0.9, 0.5], grids=grids)
     store(tmp_path, "wine", "plain", [0.75, 0.75])
-    assert "wine tuned 70.00 80.00 +10.00 k=2" in report()
-    assert written(tmp_path, "summary").loc["tuned", "rank"] == 2
-    assert "against k" in page(tmp_path)
+    assert "wine tuned 70.00 80.00 +10.00 k=2" in printed(tmp_path)
+    assert make_report(tmp_path).tables["summary"].loc["tuned", "rank"] == 2
 
 
-def test_a_sweep_of_fixed_k_makes_one_curve(tmp_path, report):
-    for k, accuracy in ((10, 0.7), (1, 0.8), (3, 0.9)):
-        store(tmp_path, "wine", "ola", [accuracy], {"method.k": k})
-    report()
-    [points] = re.findall(r'points="([^"]*)"[^>]*><title>ola \(k=fixed\)', page(tmp_path))
-    x, y = np.array([point.split(",") for point in points.split()], dtype=float).T
-    assert x[0] < x[1] < x[2]
-    assert y[1] < y[0] < y[2]
-
-
-def test_rules_and_one_row_for_a_shared_pool(tmp_path, report):
+def test_rules_and_one_row_for_a_shared_pool(tmp_path):
     pool = {"majority_accuracy": 0.8, "oracle_accuracy": 1, "disagreement": 0.2, "double_fault": 0}
     for method in ("ola", "lca"):
         store(tmp_path, "wine", method, [0.9] * 3, {"pool": "bagging"}, columns=pool)
     store(tmp_path, "wine", "fuzzy", [0.9] * 3, columns={"n_rules": 12})
-    report()
-    assert written(tmp_path, "pools").to_numpy().tolist() == [["bagging", 80, 100, 20, 0]]
-    assert written(tmp_path, "rules").to_dict("list") == {"fuzzy": [12], "fuzzy sd": [0]}
-    assert "against rules" in page(tmp_path)
+    assert make_report(tmp_path).tables["pools"].loc["wine", "bagging"].tolist() == [80, 100, 20, 0]
+    assert make_report(tmp_path).tables["rules"].to_dict("list") == {"fuzzy": [12], "fuzzy sd": [0]}
 
 
-def test_another_measure_changes_the_ranks(tmp_path, report):
+def test_another_measure_changes_the_ranks(tmp_path, command):
     store(tmp_path, "wine", "a", [0.9] * 3, columns={"macro_f1": 0.4})
     store(tmp_path, "wine", "b", [0.8] * 3, columns={"macro_f1": 0.6})
-    assert "| wine | **60.00 ± 0.00** | 40.00" in report("--measure=macro_f1", "--format=markdown")
+    assert "| wine | **60.00 ± 0.00** | 40.00" in command("--measure=macro_f1", "--format=markdown")
     assert not (tmp_path / "report").exists()
 
 
-def test_the_page_is_self_contained_and_names_stay_text(tmp_path, report):
-    name = '"><script>x</script><img src=x onerror=y>'
-    grids = [pd.DataFrame({"k": [1, 2], "accuracy": [0.5, 0.6]})] * 2
-    for dataset in (name, "wine"):
-        for method in (name, "ola"):
-            labels = ([name, "b"], ["b", "b"])
-            store(tmp_path, dataset, method, [0.5, 0.6], {"x": name}, grids=grids, labels=labels)
-    report()
-    parsed = Page(page(tmp_path))
-    assert not parsed.tags & {"script", "img", "link", "iframe"}
-    assert not parsed.attributes & {"src", "onerror"}
-    assert name in parsed.texts
-    assert (
-        name in ElementTree.parse(tmp_path / "report/critical-difference.svg").getroot().itertext()
-    )
-
-
-def test_a_confusion_matrix_counts_all_folds_with_true_classes_as_rows(tmp_path, report):
-    store(tmp_path, "wine", "ola", [0.5] * 3, labels=([1] * 7 + [2], [2] * 7 + [2]))
-    report()
-    matrix = re.findall(r"<svg.*?</svg>", page(tmp_path))[-1]
-    places = {
-        node.text: (float(node.get("x")), float(node.get("y")))
-        for node in ElementTree.fromstring(matrix)
-        if node.text
-    }
-    assert places["21"][0] == places["3"][0]
-    assert places["21"][1] < places["3"][1]
-
-
-def test_two_hundred_classes_make_a_small_page_that_lists_the_worst_errors(tmp_path, report):
-    true = [*range(200), 7, 7]
-    store(tmp_path, "birds", "ola", [0.9] * 3, labels=(true, [*range(200), 9, 9]))
-    report()
-    assert "200 classes. Commonest errors: 7 as 9 (6)." in page(tmp_path)
-    assert len(page(tmp_path)) < 20_000
-
-
-def test_many_methods_become_rows_except_in_csv(tmp_path, report):
+def test_many_methods_become_rows_except_in_csv(tmp_path):
     for k in range(12):
         store(tmp_path, "wine", "ola", [k / 20], {"method.k": k})
-    assert "ola (k=11) 55.00* ola (k=10) 50.00" in report()
-    assert written(tmp_path, "scores").shape == (1, 12)
+    assert "OLA (k=11) 55.00* OLA (k=10) 50.00" in printed(tmp_path)
+    assert make_report(tmp_path).tables["scores"].shape == (1, 12)
 
 
-def test_bars_join_the_longest_stretches_within_the_critical_difference():
-    assert cliques([1.0, 1.5, 2.0, 2.4, 4.0, 6.0, 6.5], 1.0) == [(0, 2), (1, 3), (5, 6)]
-
-
-def test_a_new_report_replaces_the_last_and_spares_other_files(tmp_path, report):
+def test_a_new_report_replaces_the_last_and_spares_other_files(tmp_path, command):
     store_sweep(tmp_path)
-    report()
+    command()
     (tmp_path / "report" / "notes.txt").write_text("mine")
-    report("--where", "dataset=d0")
+    command("--where", "dataset=d0")
     assert not (tmp_path / "report" / "critical-difference.svg").exists()
     assert (tmp_path / "report" / "notes.txt").read_text() == "mine"
     (tmp_path / "report.tex").write_text("my paper")
     with pytest.raises(InputError, match="would be overwritten"):
-        report("--out", str(tmp_path))
+        command("--out", str(tmp_path))
     assert (tmp_path / "report.tex").read_text() == "my paper"
 
 
@@ -263,43 +205,142 @@ def test_a_new_report_replaces_the_last_and_spares_other_files(tmp_path, report)
         (["--where", "dataset=d00"], "did you mean 'd0'"),
         (["--where", "datset=d0"], "did you mean 'dataset'"),
         (["--where", "d0"], "needs a value"),
-        (["--measure", "macro_f1"], "hold no macro_f1"),
+        (["--measure", "roc_auc"], "hold no roc_auc: the method gives no probabilities"),
+        (["--measure", "acuracy"], "did you mean 'accuracy'"),
+        (["--measure", "recall_c"], "has no class 'c'"),
+        (["--measure", "cost"], "no run on the data set costs"),
+        (["--measure", "mcc,mcc"], "a name of its own"),
+        (["--rename", "good"], "needs a new name"),
+        (["--rename", "god=G"], "did you mean 'good'"),
+        (["--rename", "good=X", "--rename", "fair=X"], "fair and good 'X'"),
+        (["--order", "good,fiar"], "did you mean 'fair'"),
+        (["--against", "protocl"], "did you mean 'protocol'"),
+        (["--against", "seed"], "add --separate-seeds"),
+        (["--rope", "1"], "did you mean 0.01"),
+        (["--rope", "-1"], "at least 0"),
     ],
 )
-def test_mistaken_options_are_explained(tmp_path, report, options, message):
+def test_mistaken_options_are_explained(tmp_path, command, options, message):
     store_sweep(tmp_path, 1)
     with pytest.raises(InputError, match=message):
-        report(*options)
+        command(*options)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_report_compiles_as_it_is(tmp_path, report):
-    store_sweep(tmp_path)
-    report()
-    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "report.tex"]
-    done = subprocess.run(command, cwd=tmp_path / "report", capture_output=True, check=False)
-    assert done.returncode == 0, done.stdout
-    assert b"Overfull" not in done.stdout
-
-
-def test_a_bound_cannot_be_the_control(tmp_path, report):
+def test_a_bound_cannot_be_the_control(tmp_path, command):
     store(tmp_path, "wine", "oracle", [1.0], {"method.bound": True})
     with pytest.raises(InputError, match="upper bound"):
-        report("--control", "oracle")
+        command("--control", "oracle")
 
 
-def test_an_empty_folder_is_explained(report):
+def test_an_empty_folder_is_explained(command):
     with pytest.raises(InputError, match="holds no results"):
-        report()
+        command()
 
 
 def test_a_report_loads_no_estimator_and_builds_nothing_from_settings(tmp_path):
     store(tmp_path, "wine", "m", [0.9], {"method._target_": "this.s"})
     script = (
         "import sys; from desrun.cli.report import main; main(sys.argv[1:]);"
-        "assert not {'this', 'sklearn', 'hydra', 'numba'} & set(sys.modules)"
+        "assert not {'this', 'sklearn', 'hydra', 'numba', 'matplotlib'} & set(sys.modules)"
     )
     done = subprocess.run(
-        [sys.executable, "-c", script, tmp_path], capture_output=True, check=False
+        [sys.executable, "-c", script, tmp_path, "--format=latex"], capture_output=True, check=False
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_seeds_form_one_cell_with_their_spread_and_are_not_datasets(tmp_path):
+    for seed, shift in enumerate((-0.03, 0, 0.03)):
+        for dataset in ("d0", "d1"):
+            store(tmp_path, dataset, "a", [0.7 + shift, 0.9 + shift], {"seed": seed})
+            store(tmp_path, dataset, "b", [0.5, 0.7], {"seed": seed})
+    store(tmp_path, "d0", "a", [0.1], {"seed": 3}, n_folds=2)
+    text = printed(tmp_path)
+    assert "mean ± sd between seeds" in text
+    assert "d0 80.00 ± 3.00* 60.00 ± 0.00" in text
+    assert "seed=0,1,2" in text
+    assert "left out: a on d0, seed 3 has 1 of 2 folds" in text
+    assert "2 methods on 2 datasets" in text
+    assert make_report(tmp_path).tables["control"].loc["b", "Wilcoxon p"] == 0.5
+
+
+@pytest.mark.parametrize("same_folds", [False, True])
+def test_one_dataset_is_tested_on_the_splits_that_both_methods_saw(tmp_path, same_folds):
+    a, b = np.random.default_rng(0).uniform(0.6, 0.8, (2, 3, 4))
+    given = {"folds_checksum": "given"} if same_folds else {}
+    for seed in range(3):
+        store(tmp_path, "wine", "a", a[seed].tolist(), {"seed": seed}, provenance=given)
+        if seed:
+            store(tmp_path, "wine", "b", b[seed].tolist(), {"seed": seed}, provenance=given)
+    report = make_report(tmp_path, control="b")
+    differences = a.mean(axis=0) - b[1:].mean(axis=0) if same_folds else (a - b)[1:].ravel()
+    shrunk = stats.ttest_1samp(differences, 0).statistic / np.sqrt(1 + len(differences) / 2)
+    assert report.tables["per-dataset"].loc["wine", "a"]["statistic"] == pytest.approx(shrunk)
+    assert report.scores.loc["wine", "a"] == pytest.approx(100 * a.mean())
+    assert any("different seeds" in note for note in report.notes)
+
+
+def test_the_notes_state_changed_settings_that_no_name_shows(tmp_path):
+    for method, k in (("knora_u", 7), ("ola", 7), ("lca", "auto")):
+        settings = {"pool": "bagging", "pool.n_members": 20, "pool.fraction": 0.66, "method.k": k}
+        changed = ["pool.n_members", "method.k"] if k == 7 else ["pool.n_members"]
+        settings["dataset.target"] = "age"
+        store(tmp_path, "mine", method, [0.9], settings, provenance={"changed": changed})
+    store(tmp_path, "mine", "random_forest", [0.9], {"dataset.target": "age"})
+    assert make_report(tmp_path).notes[1] == (
+        "Changed from the defaults: dataset.target=age for mine; method.k=7 for KNORA-U, OLA; "
+        "pool.n_members=20."
+    )
+    assert "; method.k=7; " in printed(tmp_path, where={"method": ["ola", "knora_u"]})
+
+
+@pytest.mark.parametrize("name", ["folds.csv", "predictions.csv"])
+def test_a_damaged_file_is_named(tmp_path, name):
+    store_sweep(tmp_path, 1)
+    file = store(tmp_path, "d0", "x", [0.5] * 3) / name
+    file.write_bytes(file.read_bytes()[:-9])
+    with pytest.raises(InputError, match=re.escape(f"{file} is damaged")):
+        make_report(tmp_path)
+
+
+def test_methods_are_renamed_and_ordered_while_csv_and_options_keep_ids(tmp_path, command):
+    for k, accuracy in ((3, 0.8), (7, 0.9)):
+        store(tmp_path, "wine", "knora_u", [accuracy], {"method.k": k})
+    store(tmp_path, "wine", "ola", [0.7])
+    options = ["--rename=knora_u (k=7)=Mine (k=7)", "--rename=wine=Wine", "--order=ola,knora_u"]
+    text = command(*options, "--control=ola", "--format=markdown")
+    assert "| dataset | OLA | KNORA-U (k=3) | Mine (k=7) | |:--|--:|--:|--:| | Wine | 70.00" in text
+    assert "Accuracy against OLA" in text
+    expected = "dataset,ola,knora_u (k=3),knora_u (k=7) wine,70,80,90"
+    assert command(*options, "--format=csv") == expected
+    assert "against KU (k=3)" in printed(tmp_path, names={"knora_u": "KU"}, control="KU (k=3)")
+    with pytest.raises(InputError, match="could be any of"):
+        make_report(tmp_path, control="knora_u")
+
+
+def test_a_users_method_never_shares_a_title(tmp_path):
+    for method in ("ola", "OLA"):
+        store(tmp_path, "wine", method, [0.7])
+    assert "dataset OLA ola" in printed(tmp_path)
+
+
+def test_every_shipped_method_has_a_title():
+    shipped = {file.stem for file in (Path(__file__).parents[2] / "conf/method").glob("[!_]*.yaml")}
+    assert len(shipped) > 60
+    assert not shipped - TITLES.keys()
+    assert len(set(TITLES.values())) == len(TITLES)
+
+
+def test_where_tells_an_unset_step_from_a_baseline(tmp_path):
+    store(tmp_path, "wine", "ola", [0.9], {"resample": "smote"})
+    store(tmp_path, "wine", "ola", [0.8])
+    store(tmp_path, "wine", "knn", [0.7])
+    assert make_report(tmp_path, where={"resample": "smote"}).scores.sum().tolist() == [90, 70]
+    assert make_report(tmp_path, where="resample=null").scores.sum().tolist() == [80, 70]
+
+
+def test_a_table_of_folds_picks_the_runs(tmp_path):
+    store_sweep(tmp_path, 2)
+    report = make_report(load_results(tmp_path).query("method != 'fair'"))
+    assert report.scores.round(6).to_dict("list") == {"good": [90, 89.1], "poor": [50, 49.5]}
+    assert not (tmp_path / "report").exists()

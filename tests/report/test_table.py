@@ -8,7 +8,15 @@ from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
 from desrun.core.spreadsheet import read_text
-from desrun.report.table import Number, Table, to_csv, to_html, to_latex, to_markdown, to_terminal
+from desrun.report.table import (
+    Number,
+    ReportTable,
+    to_csv,
+    to_html,
+    to_latex,
+    to_markdown,
+    to_terminal,
+)
 from tests.report.stored import Page
 
 AWKWARD = [
@@ -21,7 +29,7 @@ AWKWARD = [
     "- dash",
     "1. one",
 ]
-SCORES = Table(
+SCORES = ReportTable(
     "Accuracy",
     ["dataset", ("knora", "ours"), ("knora", "thesis")],
     [
@@ -31,7 +39,7 @@ SCORES = Table(
     footer=[["mean", Number(-1), Number(float("nan"))]],
     notes=["† quoted"],
 )
-TEXTS = Table(AWKWARD[0], ["a", AWKWARD[3]], [[text, "x"] for text in AWKWARD], notes=AWKWARD)
+TEXTS = ReportTable(AWKWARD[0], ["a", AWKWARD[3]], [[text, "x"] for text in AWKWARD], notes=AWKWARD)
 
 
 def test_the_terminal_table_lines_up():
@@ -51,7 +59,9 @@ def test_the_terminal_table_lines_up():
 
 
 def test_a_wide_table_is_split_and_loses_nothing():
-    wide = Table("t", ["row", *(f"c{j}" for j in range(40))], [["r", *map(Number, range(40))]])
+    wide = ReportTable(
+        "t", ["row", *(f"c{j}" for j in range(40))], [["r", *map(Number, range(40))]]
+    )
     text = to_terminal(wide, 60)
     assert max(map(wcswidth, text.splitlines())) <= 60
     for rendered in (text, to_latex(wide)):
@@ -60,7 +70,7 @@ def test_a_wide_table_is_split_and_loses_nothing():
 
 
 def test_control_codes_never_reach_the_terminal():
-    text = to_terminal(Table("\x1b[2J", ["a\nb"], [["\x07\u202e"]], notes=["\x9b"]))
+    text = to_terminal(ReportTable("\x1b[2J", ["a\nb"], [["\x07\u202e"]], notes=["\x9b"]))
     assert text.replace("\n", "").isprintable()
     assert r"a\nb" in text
 
@@ -80,7 +90,7 @@ def test_text_stays_text_in_a_browser(render):
 def test_csv_keeps_precision_and_runs_no_formula():
     assert to_csv(SCORES).splitlines()[:2] == [
         "dataset,knora ours,knora ours sd,knora thesis,knora thesis note",
-        "wine,97.123456,1.5,96,†",
+        "wine,97.123456,1.5,96.0,†",
     ]
     cells = [row[0] for row in csv.reader(io.StringIO(to_csv(TEXTS)))][1:]
     assert not any(cell.startswith(("=", "-")) for cell in cells)
@@ -95,7 +105,7 @@ def test_latex_escapes_text_and_marks_the_best():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_and_fits_the_page(tmp_path):
     figures = [Number(88.88, spread=11.11, best=j == 0) for j in range(12)]
-    large = Table("t", ["method"] + ["a long heading"] * 12, [["m" * 12, *figures]] * 60)
+    large = ReportTable("t", ["method"] + ["a long heading"] * 12, [["m" * 12, *figures]] * 60)
     (tmp_path / "t.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}"
         + to_latex(TEXTS)

@@ -1,84 +1,143 @@
 """`desrun report [DIR]`: tables, tests and figures from stored results."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
-from desrun.core.errors import InputError, check_choice
-from desrun.report.document import Report
-from desrun.report.folder import write_folder
-from desrun.report.naming import shown
-from desrun.report.page import html_page
-from desrun.report.results import MEASURES, Results
-from desrun.store import Run, find_runs
+from desrun.core.errors import InputError
+from desrun.core.values import printable
+from desrun.measures import MEASURES
+from desrun.report import Report, make_report
+from desrun.report.contents import PANELS
+from desrun.report.paper import PdfError
+from desrun.report.statistics.signed_ranks import ROPE
 
 _FORMATS = {"markdown": Report.markdown, "latex": Report.latex, "csv": Report.csv}
+# An id may hold "=" itself, between its brackets.
+_RENAMING = re.compile(r"([^=(]+|.+?\))=(.+)", re.DOTALL)
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     options = _parser().parse_args(argv)
-    runs = find_runs(options.dir)
-    if not runs:
-        raise InputError(
-            f"{options.dir} holds no results; run with results_dir={options.dir} first"
-        )
-    for condition in options.where:
-        runs = _matching(runs, condition)
-    report = Report(Results(runs, options.measure), options.control)
-    if options.format:
-        print(_FORMATS[options.format](report), end="")
-        if options.format == "csv":  # A CSV file has no place for notes.
-            for caution in report.results.cautions():
-                print(caution, file=sys.stderr)
+    if any("." in name for name in options.measure):  # A scorer in a module of the user's own.
+        sys.path.append(str(Path.cwd()))
+    report = make_report(
+        options.dir,
+        measure=options.measure or "accuracy",
+        control=options.control,
+        where=options.where,
+        names=dict(map(_renaming, options.rename)),
+        order=options.order,
+        against=options.against,
+        separate_seeds=options.separate_seeds,
+        rope=options.rope,
+        panels=options.panels,
+    )
+    out = options.out
+    if out is None and (options.pdf or not options.format):
+        out = options.dir / "report"
+    if not show(report, out, options.pdf, options.format):
+        sys.exit(1)
+
+
+def show(report: Report, out: Path | None, pdf: bool = False, form: str | None = None) -> bool:
+    """Print a report's tables, write its files, and say where they are.
+
+    Parameters
+    ----------
+    report : Report
+    out : Path or None
+        The folder for the files. None writes no files.
+    pdf : bool, default=False
+        Also run pdflatex.
+    form : {"markdown", "latex", "csv"}, optional
+        Print that, in place of tables for the terminal.
+
+    Returns
+    -------
+    bool
+        False if report.pdf was wanted and could not be made. One line has then said why.
+    """
+    if form is None:
+        print(report.terminal(shutil.get_terminal_size((120, 24)).columns), flush=True)
     else:
-        print(report.terminal(shutil.get_terminal_size((120, 24)).columns))
-    if options.out or not options.format:
-        out = options.out or options.dir / "report"
-        write_folder(out, {"report.html": html_page(report), **dict(report.files())})
-        print(
-            f"Figures and all tables: {out / 'report.html'} (Markdown, LaTeX and CSV beside it)",
-            file=sys.stderr if options.format else sys.stdout,
-        )
+        print(_FORMATS[form](report), end="", flush=True)
+    if form == "csv":  # A CSV file has no place for notes.
+        print(*map(printable, report.notes), sep="\n", file=sys.stderr)
+    if out is None:
+        return True
+    failure = None
+    try:
+        report.write(out, pdf)
+    except PdfError as error:
+        failure = error
+    page = "report.pdf" if pdf and not failure else "report.html"
+    others = "HTML, Markdown" if page == "report.pdf" else "Markdown"
+    print(
+        f"Figures and all tables: {out / page} ({others}, LaTeX and CSV beside it)",
+        file=sys.stderr if form else sys.stdout,
+    )
+    if failure:
+        print(f"desrun: {failure}", file=sys.stderr)
+    return not failure
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    match = _RENAMING.fullmatch(text)
+    if match is None:
+        raise InputError(f"--rename {text} needs a new name, as in --rename knora_u=Union")
+    return match[1], match[2]
 
 
 def _parser() -> Parser:
     parser = Parser(
         prog="desrun report",
-        description="Compare stored results: tables, significance tests and an HTML page.",
+        description="Compare stored results: tables, significance tests and figures.",
     )
     add = parser.add_argument
+
+    def add_repeatable(option: str, metavar: str, words: str) -> None:
+        add(option, action="append", default=[], metavar=metavar, help=f"{words}; repeatable")
+
     add(
         "dir", nargs="?", type=Path, default=Path("results"), metavar="DIR", help="default: results"
     )
     add("--out", type=Path, metavar="FOLDER", help="where the files go (default: DIR/report)")
-    add("--format", choices=_FORMATS, help="print this form; write files only if --out is given")
-    add("--measure", choices=MEASURES, default="accuracy", help="what is ranked and tested")
+    add("--format", choices=_FORMATS, help="print this form; write files only with --out or --pdf")
+    add("--pdf", action="store_true", help="also run pdflatex, to make report.pdf")
+    add_repeatable(
+        "--measure",
+        "A,B",
+        f"what is ranked and tested: {', '.join(MEASURES)} (default: the first), recall_CLASS and "
+        "the like, cost, a column of folds.csv, or your own module.function",
+    )
     add("--control", metavar="METHOD", help="what the rest are tested against (default: the best)")
-    add(
+    add_repeatable(
         "--where",
-        action="append",
-        default=[],
-        metavar="SETTING=A,B",
-        help="drop runs with another value of a setting, as in dataset=wine,wdbc; repeatable",
+        "SETTING=A,B",
+        "drop runs with another value of a setting, as in dataset=wine,wdbc",
+    )
+    add_repeatable("--rename", "ID=NAME", "what to call a method or dataset, as in knora_u=Union")
+    add_repeatable("--order", "A,B", "the methods to show first (default: by rank)")
+    add_repeatable(
+        "--against", "SETTING", "plot against a swept setting (default: up to 3 numeric ones)"
+    )
+    add("--separate-seeds", action="store_true", help="make each seed a method of its own")
+    add(
+        "--rope",
+        type=float,
+        default=ROPE,
+        metavar="X",
+        help=f"the Bayesian test counts smaller differences as none (default: {ROPE}, one point)",
+    )
+    add(
+        "--panels",
+        type=int,
+        default=PANELS,
+        metavar="N",
+        help=f"the most datasets that a figure draws one by one (default: {PANELS})",
     )
     return parser
-
-
-def _matching(runs: list[Run], condition: str) -> list[Run]:
-    """Runs without the setting stay, so that pool=bagging keeps the baselines."""
-    key, equals, values = condition.partition("=")
-    if not equals:
-        raise InputError(f"--where {condition} needs a value, as in --where dataset=wine,wdbc")
-    hashes = {"data": "data_checksum", "code": "code_version"}
-    facts = [run.settings | {k: run.provenance[v][:6] for k, v in hashes.items()} for run in runs]
-    check_choice("--where", key, sorted({name for known in facts for name in known}))
-    found = sorted({shown(known[key]) for known in facts if key in known})
-    wanted = [values] if values in found else values.split(",")
-    for value in wanted:
-        check_choice(key, value, found)
-    return [
-        run
-        for run, known in zip(runs, facts, strict=True)
-        if key not in known or shown(known[key]) in wanted
-    ]

@@ -1,1 +1,6 @@
-"""Statistics, tables and plots made from stored results. Nothing here trains."""
+"""Statistics, tables and figures made from stored results. Nothing here trains."""
+
+from desrun.report.document import Report
+from desrun.report.making import make_report
+
+__all__ = ["Report", "make_report"]

@@ -1,105 +1,187 @@
-"""A whole report: its tables in order, and each form in which it is shown."""
+"""A whole report, and each form in which it is shown."""
 
-from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from desrun.report import score_tables, significance, statistics
-from desrun.report.comparison import comparisons
-from desrun.report.draw import critical_difference_diagram
-from desrun.report.results import Results
-from desrun.report.table import Table, to_csv, to_latex, to_markdown, to_terminal
-from desrun.report.table.model import text_of
+import pandas as pd
 
-_BY_DATASET = ("scores", "rules", "times")
-_MOST_METHODS_ACROSS = 8
+from desrun.report import notes, page, paper
+from desrun.report.contents import Contents
+from desrun.report.draw import Picture
+from desrun.report.folder import write_folder
+from desrun.report.measuring import factor
+from desrun.report.table import ReportTable, to_csv, to_frame, to_latex, to_markdown, to_terminal
+from desrun.report.table.plain import markdown_text
+from desrun.report.wording import count
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _MOST_ROWS_AT_A_GLANCE = 24
-_PREAMBLE = "\\documentclass{article}\n\\usepackage{booktabs}\n\\begin{document}\n"
 
 
 class Report:
-    def __init__(self, results: Results, control: str | None = None) -> None:
-        self.results = results
-        self.comparisons = comparisons(results, control)
-        self.methods = score_tables.method_order(results, self.comparisons)
+    """Tables, significance tests and figures of stored results. `make_report` makes one.
+
+    A notebook shows its scores, summaries and rank diagrams; `print` shows what the terminal does.
+    DataFrames name methods and datasets by their ids, and hold figures as the tables show them,
+    so accuracy is in percent.
+
+    Parameters
+    ----------
+    contents : Contents
+
+    Attributes
+    ----------
+    scores : DataFrame
+        The first measure's means, as datasets by methods. Bounds and incomplete runs are left out.
+    summary : DataFrame
+        One row a method: its mean rank, mean score, wins and times.
+    tables : dict of DataFrame
+        Every table, as its CSV file has it, by the stem of that file.
+    figures : dict of matplotlib.figure.Figure
+        Every figure, by the stem of its files. They are drawn when this is first read.
+    notes : list of str
+        The settings, and whatever a reader must know before comparing the scores.
+    """
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._first = contents.standings[0]
 
     @cached_property
-    def tables(self) -> dict[str, Table]:
-        """By the stem of each one's file. Those with nothing to say are absent."""
-        results, methods = self.results, self.methods
-        tables = {
-            "scores": score_tables.scores_table(results, self.comparisons),
-            "summary": score_tables.summary_table(results, self.comparisons),
-            "best-on-test": score_tables.best_on_test_table(results, methods),
-            "rules": score_tables.rules_table(results, methods),
-            "times": score_tables.times_table(results, methods),
-            "pools": score_tables.pools_table(results),
-        }
-        for suffix, comparison in zip(self.suffixes, self.comparisons, strict=True):
-            if len(comparison.datasets) > 1:
-                tables[f"friedman{suffix}"] = significance.friedman_table(comparison)
-                tables[f"control{suffix}"] = significance.control_table(comparison)
-                tables[f"pairs{suffix}"] = significance.pairs_table(comparison)
-            tables[f"per-dataset{suffix}"] = significance.folds_table(results, comparison)
-        return {name: table for name, table in tables.items() if table}
+    def scores(self) -> pd.DataFrame:
+        """The first measure's means, as datasets by methods."""
+        first = self._first
+        methods = [method for method in first.methods if method in first.scores]
+        return factor(first.measure) * first.scores[methods].rename_axis("dataset")
 
     @property
-    def suffixes(self) -> list[str]:
-        """What tells each comparison's files apart."""
-        return [f"-{i + 1}" * bool(i) for i in range(len(self.comparisons))]
+    def summary(self) -> pd.DataFrame:
+        """One row a method."""
+        return self.tables["summary"]
 
     @cached_property
-    def diagrams(self) -> dict[str, str]:
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, indexed by the columns that name its rows."""
         return {
-            f"critical-difference{suffix}": critical_difference_diagram(
-                comparison.mean_ranks, statistics.critical_difference(comparison.scores)
-            )
-            for suffix, comparison in zip(self.suffixes, self.comparisons, strict=True)
-            if len(comparison.datasets) > 1
+            name: to_frame(table).set_index(table.names[: table.labels])
+            for name, table in self._contents.tables.items()
         }
 
-    @cached_property
-    def readable(self) -> dict[str, Table]:
-        """The tables, with methods as rows where they are too many to be columns."""
-        return {
-            name: _turned(table)
-            if name in _BY_DATASET
-            and len(table.header) - 1 > max(_MOST_METHODS_ACROSS, len(table.rows))
-            else table
-            for name, table in self.tables.items()
-        }
+    @property
+    def figures(self) -> "dict[str, Figure]":
+        """Every figure."""
+        return {name: picture.figure for name, picture in self._pictures().items()}
 
-    def terminal(self, width: int) -> str:
-        """The scores, the summary, and whichever other tables can be taken in at a glance."""
+    @property
+    def notes(self) -> list[str]:
+        """The notes under the tables of scores."""
+        results = self._first.results
+        cautions = [note for each in self._contents.standings for note in notes.cautions(each)]
+        return [*notes.setup(results), *dict.fromkeys(cautions), *notes.format_1(results)]
+
+    def terminal(self, width: int = 120) -> str:
+        """The scores, the summary, and whichever other tables can be taken in at a glance.
+
+        Parameters
+        ----------
+        width : int, default=120
+            Wider tables are split.
+        """
         return "\n".join(
             to_terminal(table, width)
-            for name, table in self.readable.items()
-            if name in ("scores", "summary")
+            for name, table in self._printed().items()
+            if name.startswith(("scores", "summary"))
             or (name != "times" and len(table.rows) <= _MOST_ROWS_AT_A_GLANCE)
         )
 
     def markdown(self) -> str:
-        return "\n".join(map(to_markdown, self.readable.values()))
+        """The tables, as GitHub's Markdown."""
+        return "\n".join(map(to_markdown, self._printed().values()))
 
     def latex(self) -> str:
-        return "% Needs \\usepackage{booktabs}.\n" + "\n".join(
-            map(to_latex, self.readable.values())
-        )
+        """The tables, as LaTeX floats labelled ``tab:scores`` and so on."""
+        floats = (to_latex(table, f"tab:{name}") for name, table in self._printed().items())
+        return "% Needs \\usepackage{booktabs}.\n" + "\n".join(floats)
 
     def csv(self) -> str:
-        return to_csv(self.tables["scores"])
+        """The table of scores. With several measures, a first column says whose each row is."""
+        contents = self._contents
+        frames = {
+            standings.measure.name: to_frame(contents.tables[f"scores{suffix}"])
+            for standings, suffix in zip(contents.standings, contents.suffixes, strict=True)
+        }
+        stacked = pd.concat(frames, names=["measure", None])
+        return to_csv(stacked.reset_index("measure", drop=len(frames) == 1))
 
-    def files(self) -> Iterator[tuple[str, str]]:
-        """Names and contents of everything but the web page."""
-        yield "report.md", self.markdown()
-        inputs = "".join(f"\\input{{{name}}}\n" for name in self.tables)
-        yield "report.tex", _PREAMBLE + inputs + "\\end{document}\n"
-        yield from ((f"{name}.tex", to_latex(table)) for name, table in self.readable.items())
-        yield from ((f"{name}.csv", to_csv(table)) for name, table in self.tables.items())
-        yield from ((f"{name}.svg", svg + "\n") for name, svg in self.diagrams.items())
+    def html(self) -> str:
+        """One web page with every table and figure."""
+        return page.html_page(self._title(), self._contents.sections)
 
+    def write(self, folder: str | Path, pdf: bool = False) -> Path:
+        """Write the web page, the Markdown and LaTeX reports, and every table and figure.
 
-def _turned(table: Table) -> Table:
-    columns = [*table.footer, *table.rows]
-    header = ["method", *(text_of(column[0]) for column in columns)]
-    rows = [[name, *(column[j] for column in columns)] for j, name in enumerate(table.names) if j]
-    return Table(table.title, header, rows, notes=table.notes)
+        Parameters
+        ----------
+        folder : str or Path
+            An earlier report there is replaced. No other file is overwritten.
+        pdf : bool, default=False
+            Also run pdflatex, to make report.pdf. If that fails, the other files are written and
+            an InputError says why.
+
+        Returns
+        -------
+        Path
+            The web page.
+        """
+        folder = Path(folder).expanduser()
+        files = self._files()
+        try:
+            if pdf:
+                files["report.pdf"] = paper.compiled(files)
+        finally:
+            write_folder(folder, files)
+        return folder / "report.html"
+
+    def __repr__(self) -> str:
+        return f"<Report of {self._title()}>"
+
+    def __str__(self) -> str:
+        return self.terminal()
+
+    def _repr_html_(self) -> str:
+        tables = self._contents.readable
+        scores = [tables[name] for name in tables if name.startswith(("scores", "summary"))]
+        return page.notebook_view(scores, self._contents.rank_sections)
+
+    def _title(self) -> str:
+        results = self._first.results
+        return (
+            f"{count(len(results.methods), 'method')} on {count(len(results.datasets), 'dataset')}"
+        )
+
+    def _printed(self) -> dict[str, ReportTable]:
+        return {
+            name: table for name, table in self._contents.readable.items() if name != "settings"
+        }
+
+    def _pictures(self) -> dict[str, Picture]:
+        sections = self._contents.sections
+        return {name: picture for each in sections for name, picture in each.pictures.items()}
+
+    def _files(self) -> dict[str, bytes]:
+        contents, pictures = self._contents, self._pictures()
+        images = (f"\n![{markdown_text(p.caption)}]({name}.svg)\n" for name, p in pictures.items())
+        texts = {
+            "report.html": self.html(),
+            "report.md": self.markdown() + "".join(images),
+            "report.tex": paper.document(self._title(), contents.sections),
+        }
+        for name, table in contents.tables.items():
+            texts[f"{name}.tex"] = to_latex(contents.readable[name], f"tab:{name}")
+            texts[f"{name}.csv"] = to_csv(table)
+        texts |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
+        files = {name: text.encode() for name, text in texts.items()}
+        return files | {f"{name}.pdf": picture.pdf for name, picture in pictures.items()}

@@ -8,7 +8,7 @@ from desrun.core.errors import InputError
 _INDEX = ".desrun-report"
 
 
-def write_folder(folder: Path, files: Mapping[str, str]) -> None:
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Replace the report in `folder`, so that nothing of an earlier one passes for current."""
     index = folder / _INDEX
     try:
@@ -22,8 +22,8 @@ def write_folder(folder: Path, files: Mapping[str, str]) -> None:
             )
         for name in (present & ours) | {_INDEX}:
             (folder / name).unlink(missing_ok=True)
-        for name, content in {_INDEX: "\n".join(files) + "\n", **files}.items():
-            (folder / name).write_text(content, encoding="utf-8", newline="\n")
+        for name, content in {_INDEX: ("\n".join(files) + "\n").encode(), **files}.items():
+            (folder / name).write_bytes(content)
     except OSError as error:
         raise InputError(
             f"cannot write the report to {folder} ({error.strerror}); choose a folder with --out"

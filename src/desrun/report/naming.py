@@ -9,6 +9,9 @@ from typing import Any
 from desrun.store import Run
 
 BOUND = "method.bound"
+# Only some methods have these. Any other general setting that a run lacks was left unset.
+_WHERE_IT_APPLIES = ("pool", "selection_set", "metric", "neighbourhood", "scaling")
+_IN_PROTOCOLS_NAME = ("protocol.folds", "protocol.repeats", "protocol.test_fraction")
 _DATASETS_OWN = "<the dataset's own>"
 
 Settings = dict[str, str]
@@ -16,16 +19,26 @@ _Identity = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
-class Method:
-    """One column of a report: a method with one set of settings."""
+class Variant:
+    """One column of a report: a method with one set of settings.
+
+    Attributes
+    ----------
+    name : str
+        Its id, such as ``knora_u (k=7)``.
+    settings : dict
+        As text. One that follows from each dataset reads ``default``.
+    tags : dict
+        The settings that set it apart from the others, which its name shows.
+    """
 
     name: str
     settings: Settings
     tags: Settings
-    """The settings that set it apart from the others."""
 
     @property
     def is_bound(self) -> bool:
+        """Whether it uses the test labels, as the oracle does."""
         return self.settings.get(BOUND) == "true"
 
 
@@ -37,7 +50,18 @@ def shown(value: Any) -> str:
 
 
 def listed(settings: Settings) -> str:
+    """Settings in short, as in ``k=7, pool=trees``."""
     return ", ".join(f"{key.removeprefix('method.')}={value}" for key, value in settings.items())
+
+
+def tagged(name: str, tags: Settings) -> str:
+    """`name`, with any `tags` in brackets."""
+    return f"{name} ({listed(tags)})" if tags else name
+
+
+def is_optional(key: str) -> bool:
+    """Whether a run that lacks this setting left it unset, as with `resample`."""
+    return "." not in key and key not in _WHERE_IT_APPLIES
 
 
 def name_datasets(runs: Sequence[Run]) -> list[str]:
@@ -46,19 +70,22 @@ def name_datasets(runs: Sequence[Run]) -> list[str]:
     versions: dict[str, dict[str, str]] = defaultdict(dict)
     for (name, data), run in zip(keys, runs, strict=True):
         own = {k[8:]: shown(v) for k, v in run.settings.items() if k.startswith("dataset.")}
-        versions[name][data] = f" ({listed(own)})" * bool(own)
+        versions[name][data] = tagged(name, own)
 
-    def suffix(name: str, data: str) -> str:
+    def full_name(name: str, data: str) -> str:
         labels = list(versions[name].values())
-        ambiguous = labels.count(versions[name][data]) > 1
-        return versions[name][data] * (len(set(labels)) > 1) + f" [{data[:6]}]" * ambiguous
+        label = versions[name][data] if len(set(labels)) > 1 else name
+        return f"{label} [{data[:6]}]" if labels.count(versions[name][data]) > 1 else label
 
-    return [name + suffix(name, data) for name, data in keys]
+    return [full_name(name, data) for name, data in keys]
 
 
-def name_methods(runs: Sequence[Run]) -> list[Method]:
-    """Each run's method. Runs get the same one only if they differ in nothing but the dataset."""
+def name_methods(runs: Sequence[Run], separate_seeds: bool = False) -> list[Variant]:
+    """Each run's variant. Runs share one only if they differ in nothing but dataset and seed."""
     literal = [_settings(run) for run in runs]
+    if not separate_seeds:
+        for settings in literal:
+            del settings["seed"]
     identities = _identities(runs, literal)
     members = _grouped(zip(identities, literal, strict=True))
     columns = {identity: dict(identity) for identity in members}
@@ -68,9 +95,11 @@ def name_methods(runs: Sequence[Run]) -> list[Method]:
         values = {key: {settings[key] for settings in members[identity]} for key in column}
         settings = {key: min(seen) if len(seen) == 1 else "default" for key, seen in values.items()}
         tags = {key: settings[key] for key in keys}
-        name = settings["method"] + f" ({listed(tags)})" * bool(tags)
+        name = tagged(settings["method"], tags)
         taken[name] += 1
-        methods[identity] = Method(name + f" #{taken[name]}" * (taken[name] > 1), settings, tags)
+        if taken[name] > 1:
+            name += f" #{taken[name]}"
+        methods[identity] = Variant(name, settings, tags)
     return [methods[identity] for identity in identities]
 
 
@@ -79,7 +108,7 @@ def _settings(run: Run) -> Settings:
     settings = {
         key: shown(value)
         for key, value in run.settings.items()
-        if key != "dataset" and not key.startswith(("dataset.", "protocol."))
+        if key.partition(".")[0] != "dataset" and key not in _IN_PROTOCOLS_NAME
     }
     if fraction := run.settings.get("protocol.test_fraction"):
         settings["protocol"] += f" {fraction}"
@@ -139,6 +168,8 @@ def _differing_keys(columns: list[Settings]) -> list[list[str]]:
 
     def differs(column: Settings, key: str) -> bool:
         value = column[key]
+        if is_optional(key) and len(seen[scope(column, key)]) < len(columns):
+            return True
         peers = [c for c in namesakes[column["method"]] if scope(c, key) == scope(column, key)]
         among_peers = [peer.get(key) for peer in peers]
         if not _is_usual(value, seen[scope(column, key)]) or None in among_peers:

@@ -1,58 +1,59 @@
-"""Stored runs, arranged as one result for each dataset and method."""
+"""Stored runs, arranged in cells: one for each dataset and method, with a run for each seed."""
 
 import math
-import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
+import numpy as np
 import pandas as pd
 
-from desrun.core.errors import InputError
-from desrun.report.naming import Method, name_datasets, name_methods
-from desrun.report.statistics import FoldScores
+from desrun.core.arrays import Floats
+from desrun.core.errors import check_choice
+from desrun.report.naming import Variant, name_datasets, name_methods
+from desrun.report.titles import titles
+from desrun.report.wording import natural
 from desrun.store import Run
 
 BEST_ON_TEST = "best on test"
-MEASURES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_f1": "Macro F1",
-}
+Place = tuple[str, str]
+"""The ids of a dataset and of a method."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
-    """One run, in its place in the report."""
+    """One run, in its place in the report.
+
+    Parameters
+    ----------
+    dataset : str
+    method : Variant
+    run : Run
+    """
 
     dataset: str
-    method: Method
+    method: Variant
     run: Run
 
-    @cached_property
-    def folds(self) -> pd.DataFrame:
-        return self.run.folds()
+    @property
+    def is_format_1(self) -> bool:
+        """Such runs hold no probabilities, and do not say which settings were changed."""
+        return "changed" not in self.run.provenance
 
     @cached_property
-    def means(self) -> dict[str, float]:
-        """Each numeric column of the folds, averaged. `seconds` is fitting plus predicting."""
-        numeric = self.folds.select_dtypes("number")
-        means = dict(zip(numeric.columns, numeric.to_numpy(float).mean(axis=0), strict=True))
-        seconds = means.get("fit_seconds", math.nan) + means.get("predict_seconds", math.nan)
-        return means | {"seconds": seconds}
+    def columns(self) -> dict[str, Floats]:
+        """The numeric columns of the folds, and `seconds`, which is fitting plus predicting."""
+        numeric = self.run.folds().select_dtypes("number")
+        columns = dict(zip(numeric.columns.tolist(), numeric.to_numpy(float).T, strict=True))
+        return columns | {"seconds": columns["fit_seconds"] + columns["predict_seconds"]}
 
-    def mean(self, column: str) -> float:
-        if column == BEST_ON_TEST and self.grid is not None:
+    def mean(self, name: str) -> float:
+        """The mean of a column over the folds, or the best of the grid; NaN if there is none."""
+        if name == BEST_ON_TEST and self.grid is not None:
             return float(self.grid.to_numpy().max())
-        return float(self.means.get(column, math.nan))
-
-    def sd(self, column: str) -> float:
-        return float(self.folds[column].std()) if column in self.means else math.nan
-
-    def fold_scores(self, measure: str) -> FoldScores:
-        seen = self.run.provenance
-        scores = self.folds[measure].to_numpy(float)
-        return FoldScores(self.method.name, scores, seen["data_checksum"], seen["folds_checksum"])
+        return float(self.columns[name].mean()) if name in self.columns else math.nan
 
     @cached_property
     def grid(self) -> pd.Series | None:
@@ -61,7 +62,7 @@ class Result:
         if grid is None:
             return None
         leading = grid.columns[: grid.columns.get_loc("accuracy")]
-        settings = [name for name in leading if name not in ("fold", "tuning_accuracy")]
+        settings = [name for name in leading if name != "fold" and not name.startswith("tuning_")]
         if not settings:
             return None
         accuracy = grid.groupby(settings, dropna=False)["accuracy"]
@@ -70,86 +71,139 @@ class Result:
 
 
 class Results:
-    """Nothing is averaged across runs: where several fit one cell, one is chosen, with a note."""
+    """The runs of a report. Of several with the same settings and data, the newest is kept.
 
-    def __init__(self, runs: Sequence[Run], measure: str = "accuracy") -> None:
-        self.measure = measure
-        found = map(Result, name_datasets(runs), name_methods(runs), runs)
+    Parameters
+    ----------
+    runs : sequence of Run
+    separate_seeds : bool, default=False
+        Make each seed a method of its own.
+    names : dict, optional
+        Titles to show in place of the usual ones, by id.
+
+    Attributes
+    ----------
+    cells : dict
+        For each `Place`, its complete runs in order of seed; or its incomplete ones, if it has
+        no others.
+    shown : list of Result
+        The runs of all the cells.
+    datasets : dict
+        Titles by id, in order.
+    methods : dict
+        Variants by id, in order.
+    titles : dict
+        The methods' titles by id.
+    replaced, unfinished : list of Result
+        Runs that are in no cell: those with a newer twin, and incomplete seeds beside complete.
+    """
+
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        separate_seeds: bool = False,
+        names: Mapping[str, str] | None = None,
+    ) -> None:
+        found = map(Result, name_datasets(runs), name_methods(runs, separate_seeds), runs)
         by_age = sorted(found, key=lambda r: (r.run.complete, r.run.provenance["started"]))
-        self.cells = {(result.dataset, result.method.name): result for result in by_age}
-        self._set_aside = [r for r in by_age if self.cells[r.dataset, r.method.name] is not r]
-        self.datasets = sorted({dataset for dataset, _ in self.cells}, key=_natural)
-        methods = {result.method.name: result.method for result in by_age}
-        order = sorted(methods, key=lambda name: (methods[name].is_bound, _natural(name)))
-        self.methods = {name: methods[name] for name in order}
-        by_start = sorted(self.cells.values(), key=lambda r: r.run.provenance["started"])
+        seeds: dict[Place, dict[int, Result]] = defaultdict(dict)
+        for result in by_age:
+            seeds[result.dataset, result.method.name][result.run.settings["seed"]] = result
+        self.cells: dict[Place, list[Result]] = {}
+        for place, by_seed in seeds.items():
+            results = [by_seed[seed] for seed in sorted(by_seed)]
+            self.cells[place] = [result for result in results if result.run.complete] or results
+        self.shown = [result for cell in self.cells.values() for result in cell]
+        kept = {result for by_seed in seeds.values() for result in by_seed.values()}
+        self.replaced = [result for result in by_age if result not in kept]
+        unshown = kept.difference(self.shown)
+        self.unfinished = [result for result in by_age if result in unshown]
+
+        variants = {result.method.name: result.method for result in by_age}
+        order = sorted(variants, key=lambda name: (variants[name].is_bound, natural(name)))
+        self.methods = {name: variants[name] for name in order}
+        datasets = sorted({dataset for dataset, _ in self.cells}, key=natural)
+        self.titles, self.datasets = titles(self.methods.values(), datasets, names or {})
+
+        by_start = sorted(self.shown, key=lambda result: result.run.provenance["started"])
         self._newest = by_start[-1]
         self._newest_of = {result.method.name: result for result in by_start}
-        self.scores = self.means(measure).loc[:, [not m.is_bound for m in self.methods.values()]]
-        """What can be ranked: complete runs of real methods."""
-        if all(math.isnan(result.mean(measure)) for result in self.cells.values()):
-            raise InputError(f"these results hold no {measure}")
+        self._means: dict[str, pd.DataFrame] = {}
+
+    @property
+    def has_seeds(self) -> bool:
+        """Whether any cell holds several seeds."""
+        return len(self.shown) > len(self.cells)
+
+    def family_title(self, method: str) -> str:
+        """A variant's title without the settings in its brackets."""
+        brackets = method.removeprefix(self.methods[method].settings["method"])
+        return self.titles[method].removesuffix(brackets)
+
+    def find(self, option: str, name: str) -> list[str]:
+        """The ids of the variants that a user means by an id or a title, with or without tags."""
+        meanings: dict[str, list[str]] = defaultdict(list)
+        for method, variant in self.methods.items():
+            family = variant.settings["method"]
+            for word in {method, family, self.titles[method], self.family_title(method)}:
+                meanings[word].append(method)
+        if name not in meanings:
+            check_choice(option, name, self.methods)
+        return meanings[name]
+
+    def frame(self, values: Mapping[Place, float]) -> pd.DataFrame:
+        """`values` as datasets by methods, with gaps for cells that are missing or incomplete."""
+        complete = {place: x for place, x in values.items() if self.cells[place][0].run.complete}
+        rows = [[complete.get((d, m), math.nan) for m in self.methods] for d in self.datasets]
+        return pd.DataFrame(rows, list(self.datasets), list(self.methods), dtype=float)
 
     def means(self, column: str) -> pd.DataFrame:
-        """Datasets by methods, with gaps for runs that are missing or incomplete."""
-        rows = [[self._mean(d, m, column) for m in self.methods] for d in self.datasets]
-        return pd.DataFrame(rows, self.datasets, list(self.methods), dtype=float)
+        """A column's mean over folds and seeds, as a `frame`."""
+        if column not in self._means:
+            means = {place: self.mean(place, column) for place in self.cells}
+            self._means[column] = self.frame(means)
+        return self._means[column]
 
-    def _mean(self, dataset: str, method: str, column: str) -> float:
-        result = self.cells.get((dataset, method))
-        return result.mean(column) if result and result.run.complete else math.nan
+    def mean(self, place: Place, column: str) -> float:
+        """A column's mean over a cell's folds and seeds, or the best of the cell's grid."""
+        if column == BEST_ON_TEST:
+            grid = self.grid(place)
+            return math.nan if grid is None else float(grid.to_numpy().max())
+        return fmean(result.mean(column) for result in self.cells[place])
 
-    def marks(self, result: Result) -> str:
+    def grid(self, place: Place) -> pd.Series | None:
+        """Mean test accuracy at each setting that every fold of every seed has."""
+        grids = [result.grid for result in self.cells[place]]
+        if len(grids) == 1:
+            return grids[0]
+        if any(grid is None for grid in grids):
+            return None
+        means = pd.concat(grids, axis=1, join="inner").mean(axis=1)
+        return means if len(means) > 1 else None
+
+    def spread(self, seeds: Sequence[Floats]) -> float:
+        """The deviation between the seeds' means or, if no cell has several, between the folds."""
+        values = np.array([each.mean() for each in seeds]) if self.has_seeds else seeds[0]
+        return float(values.std(ddof=1)) if len(values) > 1 else math.nan
+
+    def is_outdated(self, result: Result) -> bool:
+        """Whether other code made it than made the newest run."""
         # A user's own class is part of `code_version`, so that compares only within a method.
         latest = {"desrun_code": self._newest, "code_version": self._newest_of[result.method.name]}
         seen = result.run.provenance
-        other_code = any(seen.get(key) != r.run.provenance.get(key) for key, r in latest.items())
-        return "†" * other_code + "‡" * (not result.run.complete)
+        return any(
+            seen.get(key) != newest.run.provenance.get(key) for key, newest in latest.items()
+        )
 
-    def cautions(self) -> list[str]:
-        """Whatever a reader must know before comparing the figures."""
-        results = list(self.cells.values())
-        older = [r for r in results if "†" in self.marks(r)]
-        partial = [
-            f"{_place(r)} has {r.run.finished} of {r.run.n_folds} folds"
-            for r in results
-            if not r.run.complete
-        ]
-        renamed = {r.dataset for r in results if r.dataset != str(r.run.settings["dataset"])}
-        notes = {
-            "† Made by another version of the code than the newest run: {}. Rerun to update.": [
-                _place(r) for r in older
-            ],
-            "‡ Incomplete, so neither ranked nor averaged: {}. Rerun to finish.": partial,
-            "Not shown, since a newer or more complete run has the same settings and data: {}.": [
-                f"{_place(r)} (code={r.run.provenance['code_version'][:6]})"
-                for r in self._set_aside
-            ],
-            "Different data under one name count as different datasets: {}.": sorted(renamed),
-            "An upper bound that uses the test labels, so never ranked: {}.": [
-                name for name, method in self.methods.items() if method.is_bound
-            ],
-            "scaling=thesis takes its ranges from all rows, test rows included: {}.": sorted(
-                {r.method.name for r in results if r.run.settings.get("scaling") == "thesis"}
-            ),
-        }
-        return [note.format(some(names)) for note, names in notes.items() if names]
+    def marks(self, place: Place) -> str:
+        """The signs that point from a cell to the notes."""
+        cell = self.cells[place]
+        outdated = "†" if any(map(self.is_outdated, cell)) else ""
+        return outdated if cell[0].run.complete else outdated + "‡"
 
-
-def some(names: Iterable[str], limit: int = 4) -> str:
-    """A list short enough for a note."""
-    names = list(names)
-    return "; ".join(names[:limit]) + f"; and {len(names) - limit} more" * (len(names) > limit)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _place(result: Result) -> str:
-    return f"{result.method.name} on {result.dataset}"
-
-
-def _natural(name: str) -> list[str | int]:
-    """A sort key that puts k=3 before k=10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
+    def describe(self, result: Result) -> str:
+        """Which run this is, in words."""
+        where = f"{self.titles[result.method.name]} on {self.datasets[result.dataset]}"
+        if self.has_seeds or self.unfinished:
+            return f"{where}, seed {result.run.settings['seed']}"
+        return where

@@ -1,22 +1,32 @@
 """Tables of what was measured."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
-from desrun.report import statistics
-from desrun.report.comparison import Comparison, omissions
-from desrun.report.naming import BOUND, listed
-from desrun.report.results import BEST_ON_TEST, MEASURES, Result, Results, count
+from desrun.report import notes, statistics
+from desrun.report.measuring import figure, heading
+from desrun.report.naming import BOUND, Settings, listed, tagged
+from desrun.report.results import BEST_ON_TEST, Place, Results
+from desrun.report.standings import Standings
 from desrun.report.statistics.outcome import denoised
-from desrun.report.table import Cell, Heading, Number, Table
+from desrun.report.table import Cell, Heading, Named, Number, ReportTable
+from desrun.report.wording import capitalised
 
+_MOST_METHODS_ACROSS = 8
 _OPTIMISM = (
     "Best on test is the highest mean over the stored grid of settings. The test rows choose the "
     "setting, so it is optimistic, and no rank or test uses it."
 )
+_LEGEND = {
+    "win/tie/loss": "Win/tie/loss counts datasets against the control.",
+    "selected": "Selected is the mean number of pool members that vote.",
+    "fit (s)": "Times are for one fold.",
+    "best on test": _OPTIMISM,
+}
 _POOL_MEASURES = {
     "majority_accuracy": "majority vote",
     "oracle_accuracy": "oracle (bound)",
@@ -25,148 +35,132 @@ _POOL_MEASURES = {
 }
 
 
-def method_order(results: Results, comparisons: list[Comparison]) -> list[str]:
-    ranked = [method for comparison in comparisons for method in comparison.methods]
-    return list(dict.fromkeys([*ranked, *results.methods]))
-
-
-def scores_table(results: Results, comparisons: list[Comparison]) -> Table:
-    measure, methods = results.measure, method_order(results, comparisons)
-    scores = pd.DataFrame(denoised(results.scores), results.datasets, results.scores.columns)
-    winners = scores.eq(scores.max(axis=1).where(scores.count(axis=1) > 1), axis=0).stack()
+def scores_table(standings: Standings) -> ReportTable:
+    """Each cell's mean and deviation, above each method's mean and mean rank."""
+    results, measure, methods = standings.results, standings.measure, standings.methods
+    merits = (measure.sign * standings.scores).transform(denoised)
+    highest = merits.max(axis=1).where(merits.count(axis=1) > 1)
+    winners = merits.eq(highest, axis=0).stack()
     best = set(winners.index[winners])
-
-    def cell(result: Result) -> Cell:
-        return Number(
-            100 * result.mean(measure),
-            spread=100 * result.sd(measure),
-            best=(result.dataset, result.method.name) in best,
-            mark=results.marks(result),
-        )
-
-    title = f"{MEASURES[measure]} (%), mean ± sd over folds"
-    table = _by_dataset(title, results, methods, cell, [*_setup(results), *results.cautions()])
+    cells = {
+        place: replace(figure(measure, mean, standings.spreads[place]), best=place in best)
+        for place, mean in standings.means.items()
+    }
+    title = f"{capitalised(heading(measure))}, {_spread_in_words(results)}"
+    if not measure.greater_is_better:
+        title += "; lower is better"
+    remarks = [*notes.setup(results), *notes.cautions(standings), *notes.format_1(results)]
+    table = _by_dataset(title, results, methods, cells, remarks)
+    comparisons = standings.comparisons
     if not comparisons or len(results.datasets) < 2:
         return table
-    means = 100 * _summary_mean(results, comparisons, results.means(measure))
+    means = standings.overall(results.frame(standings.means))
     ranks = pd.concat([comparison.mean_ranks for comparison in comparisons]).reindex(methods)
     footer: list[list[Cell]] = [
-        [label, *(Number(values[method]) for method in methods)]
-        for label, values in (("mean", means), ("mean rank", ranks))
+        ["mean", *(figure(measure, means[method]) for method in methods)],
+        ["mean rank", *map(Number, ranks)],
     ]
-    partial = len(comparisons) > 1 or comparisons[0].datasets != results.datasets
-    scope = ["Means and ranks cover only what was run on the same data and folds; see the summary."]
-    return replace(table, footer=footer, notes=[*table.notes, *scope * partial])
+    if len(comparisons) > 1 or comparisons[0].datasets != list(results.datasets):
+        remarks.append(
+            "Means and ranks cover only what was run on the same data and folds; see the summary."
+        )
+    return replace(table, footer=footer, notes=remarks)
 
 
-def summary_table(results: Results, comparisons: list[Comparison]) -> Table:
+def summary_table(standings: Standings) -> ReportTable:
     """One row a method, with means over the datasets that were ranked."""
-    methods = method_order(results, comparisons)
+    results, measure, comparisons = standings.results, standings.measure, standings.comparisons
+    merits = measure.sign * standings.scores
 
-    def means(values: pd.DataFrame, number: Callable[[float], Number] = Number) -> dict[str, Cell]:
-        known = _summary_mean(results, comparisons, values).dropna()
-        return {method: number(mean) for method, mean in known.items()}
+    def means(values: pd.DataFrame, number: Callable[[float], Number]) -> dict[str, Cell]:
+        return {method: number(mean) for method, mean in standings.overall(values).dropna().items()}
 
-    columns: dict[Heading, dict[str, Cell]] = {
-        "group": {m: str(i) for i, c in enumerate(comparisons, 1) for m in c.methods},
-        "rank": {m: Number(rank) for c in comparisons for m, rank in c.mean_ranks.items()},
-        MEASURES[results.measure].lower(): means(100 * results.means(results.measure)),
-        "best on test": means(100 * results.means(BEST_ON_TEST)),
-        "win/tie/loss": {
-            method: "{}/{}/{}".format(*statistics.win_tie_loss(results.scores, method, c.control))
-            if method != c.control
-            else "control"
-            for c in comparisons
-            for method in c.methods
-        },
-        "rules": means(results.means("n_rules"), lambda mean: Number(mean, ".1f")),
-        "selected": means(results.means("mean_selected"), lambda mean: Number(mean, ".1f")),
-        "fit (s)": means(results.means("fit_seconds"), _seconds),
-        "predict (s)": means(results.means("predict_seconds"), _seconds),
-    }
-    if results.measure != "accuracy":  # The grids hold no other measure.
-        del columns["best on test"]
-    if len(comparisons) < 2:
-        del columns["group"]
-    columns = {heading: cells for heading, cells in columns.items() if cells}
-    legend = {
-        "win/tie/loss": "Win/tie/loss counts datasets against the control.",
-        "selected": "Selected is the mean number of pool members that vote.",
-        "fit (s)": "Times are for one fold.",
-        "best on test": _OPTIMISM,
-    }
-    return Table(
-        "Summary" + ", averaged over datasets" * (len(results.datasets) > 1),
-        ["method", *columns],
-        [[method, *(cells.get(method) for cells in columns.values())] for method in methods],
-        notes=[
-            *omissions(results, comparisons),
-            " ".join(text for heading, text in legend.items() if heading in columns),
-        ],
+    def record(method: str, control: str) -> str:
+        if method == control:
+            return "control"
+        return "{}/{}/{}".format(*statistics.win_tie_loss(merits, method, control))
+
+    columns: dict[Heading, dict[str, Cell]] = {}
+    if len(comparisons) > 1:
+        columns["group"] = {m: str(i) for i, c in enumerate(comparisons, 1) for m in c.methods}
+    columns["rank"] = {m: Number(rank) for c in comparisons for m, rank in c.mean_ranks.items()}
+    name = Named(measure.title, measure.title.lower())
+    columns[name] = means(results.frame(standings.means), partial(figure, measure))
+    if measure.name == "accuracy":  # The grids hold no other measure.
+        columns["best on test"] = means(results.means(BEST_ON_TEST), partial(figure, measure))
+    columns["win/tie/loss"] = {m: record(m, c.control) for c in comparisons for m in c.methods}
+    for title, column, spec in (
+        ("rules", "n_rules", ".1f"),
+        ("selected", "mean_selected", ".1f"),
+        ("fit (s)", "fit_seconds", ".3f"),
+        ("predict (s)", "predict_seconds", ".3f"),
+    ):
+        columns[title] = means(results.means(column), partial(Number, spec=spec))
+    columns = {title: cells for title, cells in columns.items() if cells}
+    rows = [
+        [results.titles[method], *(cells.get(method) for cells in columns.values())]
+        for method in standings.methods
+    ]
+    title = f"Summary of {measure.title}"
+    if len(results.datasets) > 1:
+        title += ", averaged over datasets"
+    legend = " ".join(text for name, text in _LEGEND.items() if name in columns)
+    return ReportTable(
+        title, ["method", *columns], rows, notes=[*notes.omissions(standings), legend]
     )
 
 
-def best_on_test_table(results: Results, methods: list[str]) -> Table | None:
+def best_on_test_table(results: Results, methods: list[str]) -> ReportTable | None:
+    """The honest accuracy beside the best of each stored grid."""
     rows: list[list[Cell]] = []
-    for dataset in results.datasets:
-        for method in methods:
-            result = results.cells.get((dataset, method))
-            if result and result.grid is not None:
-                top, names = denoised(result.grid).argmax(), result.grid.index.names
-                setting = result.grid.index[top] if len(names) > 1 else [result.grid.index[top]]
-                at = ", ".join(f"{k}={v}" for k, v in zip(names, setting, strict=True))
-                honest, optimistic = 100 * result.mean("accuracy"), 100 * result.mean(BEST_ON_TEST)
-                figures = [Number(honest), Number(optimistic), Number(optimistic - honest, "+.2f")]
-                rows.append([dataset, method, *figures, at])
+    for place in ((d, m) for d in results.datasets for m in methods if (d, m) in results.cells):
+        if (grid := results.grid(place)) is not None:
+            top, names = denoised(grid).argmax(), grid.index.names
+            setting = grid.index[top] if len(names) > 1 else [grid.index[top]]
+            at = ", ".join(f"{k}={v}" for k, v in zip(names, setting, strict=True))
+            honest, optimistic = 100 * results.mean(place, "accuracy"), 100 * grid.iloc[top]
+            figures = [Number(honest), Number(optimistic), Number(optimistic - honest, "+.2f")]
+            rows.append([results.datasets[place[0]], results.titles[place[1]], *figures, at])
     header = ["dataset", "method", "honest", "best on test", "gap", "at"]
-    notes = ["Honest uses settings fixed beforehand or tuned without test rows. " + _OPTIMISM]
+    note = "Honest uses settings fixed beforehand or tuned without test rows. " + _OPTIMISM
     title = "Accuracy (%), honest and best on test"
-    return Table(title, header, rows, notes=notes, labels=2) if rows else None
+    return ReportTable(title, header, rows, notes=[note], labels=2) if rows else None
 
 
-def rules_table(results: Results, methods: list[str]) -> Table | None:
-    with_rules = results.means("n_rules").dropna(axis=1, how="all")
-    if with_rules.empty:
-        return None
-    return _by_dataset(
-        "Rules, mean ± sd over folds",
-        results,
-        [method for method in methods if method in with_rules],
-        lambda r: Number(r.mean("n_rules"), ".1f", r.sd("n_rules"), mark=results.marks(r)),
-    )
+def rules_table(results: Results, methods: list[str]) -> ReportTable | None:
+    """The number of rules, for the methods that have any."""
+    cells = {
+        place: Number(mean, ".1f", results.spread([r.columns["n_rules"] for r in cell]))
+        for place, cell in results.cells.items()
+        if not math.isnan(mean := results.mean(place, "n_rules"))
+    }
+    with_rules = {method for _, method in cells}
+    shown = [method for method in methods if method in with_rules]
+    title = f"Rules, {_spread_in_words(results)}"
+    return _by_dataset(title, results, shown, cells) if cells else None
 
 
-def times_table(results: Results, methods: list[str]) -> Table:
-    return _by_dataset(
-        "Seconds to fit and predict one fold",
-        results,
-        methods,
-        lambda result: replace(_seconds(result.mean("seconds")), mark=results.marks(result)),
-        machine_notes(results),
-    )
+def times_table(results: Results, methods: list[str]) -> ReportTable:
+    """The seconds that each cell took."""
+    cells = {place: Number(results.mean(place, "seconds"), ".3f") for place in results.cells}
+    title = "Seconds to fit and predict one fold"
+    return _by_dataset(title, results, methods, cells, [notes.machines(results)])
 
 
-def machine_notes(results: Results) -> list[str]:
-    seen = (result.run.provenance for result in results.cells.values())
-    machines = sorted({f"{p.get('cpu')} ({count(p.get('threads', 0), 'thread')})" for p in seen})
-    warning = "Times are not comparable: they were measured on " * (len(machines) > 1)
-    return [f"{warning or 'Measured on '}{'; '.join(machines)}."]
-
-
-def pools_table(results: Results) -> Table | None:
+def pools_table(results: Results) -> ReportTable | None:
     """One row for each distinct pool, however many methods select from it."""
-    pools: dict[tuple[str, str, tuple[float, ...]], dict[str, str]] = {}
-    for dataset in results.datasets:
-        for name, method in results.methods.items():
-            result = results.cells.get((dataset, name))
-            if result and result.run.complete and not math.isnan(result.mean("disagreement")):
-                figures = tuple(round(100 * result.mean(key), 10) for key in _POOL_MEASURES)
+    pools: dict[tuple[str, str, tuple[float, ...]], Settings] = {}
+    means = [results.means(column).to_numpy() for column in _POOL_MEASURES]
+    for i, dataset in enumerate(results.datasets.values()):
+        for j, method in enumerate(results.methods.values()):
+            figures = tuple(round(100 * float(table[i, j]), 10) for table in means)
+            if not any(map(math.isnan, figures)):
                 tags = {k: v for k, v in method.tags.items() if not k.startswith("method.")}
                 tags.pop("pool", None)
                 key = (dataset, method.settings.get("pool", ""), figures)
                 pools[key] = {k: v for k, v in pools.get(key, tags).items() if tags.get(k) == v}
     rows: list[list[Cell]] = [
-        [dataset, pool + f" ({listed(tags)})" * bool(tags), *map(Number, figures)]
+        [dataset, tagged(pool, tags), *map(Number, figures)]
         for (dataset, pool, figures), tags in pools.items()
     ]
     note = (
@@ -174,59 +168,46 @@ def pools_table(results: Results) -> Table | None:
         "two members differ, and double fault the share on which both are wrong, over all pairs."
     )
     header = ["dataset", "pool", *_POOL_MEASURES.values()]
-    return Table("Pools and their diversity (%)", header, rows, (), [note], 2) if rows else None
+    title = "Pools and their diversity (%)"
+    return ReportTable(title, header, rows, notes=[note], labels=2) if rows else None
 
 
-def settings_table(results: Results, methods: list[str]) -> Table:
+def settings_table(results: Results, methods: list[str]) -> ReportTable:
+    """Every setting of every method."""
     rows = []
     for name in methods:
-        settings = results.methods[name].settings
-        rows.append(
-            [name, listed({k: v for k, v in settings.items() if k not in ("method", BOUND)})]
-        )
-    return Table("Settings", ["method", "settings"], rows, notes=["default: each dataset's own."])
+        settings = {k: v for k, v in results.methods[name].settings.items() if k != BOUND}
+        rows.append([results.titles[name], listed(settings)])
+    notes = ["default: each dataset's own."]
+    return ReportTable("Settings", ["method", "settings"], rows, notes=notes)
 
 
-def _setup(results: Results) -> list[str]:
-    """The general settings that no method's name mentions."""
-    unnamed = {
-        key: method.settings[key]
-        for method in results.methods.values()
-        for key in method.settings
-        if "." not in key and key != "method" and key not in method.tags
-    }
-    fixed = listed({key: value for key, value in unnamed.items() if value != "default"})
-    own = " and ".join(key for key, value in unnamed.items() if value == "default")
-    parts = [part for part in (fixed, own and f"each dataset's own {own}") if part]
-    return [f"Unless a name says otherwise: {'; '.join(parts)}."] if parts else []
+def readable(table: ReportTable) -> ReportTable:
+    """A table of datasets by methods, with methods as rows if they are too many to be columns."""
+    if len(table.header) - 1 <= max(_MOST_METHODS_ACROSS, len(table.rows)):
+        return table
+    columns = [*table.footer, *table.rows]
+    header = ["method", *(str(column[0]) for column in columns)]
+    rows = [[name, *(column[j] for column in columns)] for j, name in enumerate(table.names) if j]
+    return ReportTable(table.title, header, rows, notes=table.notes)
+
+
+def _spread_in_words(results: Results) -> str:
+    return "mean ± sd between seeds" if results.has_seeds else "mean ± sd over folds"
 
 
 def _by_dataset(
     title: str,
     results: Results,
     methods: list[str],
-    cell: Callable[[Result], Cell],
-    notes: list[str] | None = None,
-) -> Table:
+    cells: Mapping[Place, Number],
+    remarks: Sequence[str] = (),
+) -> ReportTable:
+    marked = {place: replace(cell, mark=results.marks(place)) for place, cell in cells.items()}
     rows: list[list[Cell]] = []
-    for dataset in results.datasets:
-        found = [results.cells.get((dataset, method)) for method in methods]
-        if any(found):
-            rows.append([dataset, *(cell(result) if result else None for result in found)])
-    return Table(title, ["dataset", *methods], rows, notes=notes or ())
-
-
-def _summary_mean(
-    results: Results, comparisons: list[Comparison], values: pd.DataFrame
-) -> pd.Series:
-    """Means that can be compared: over the ranked datasets, and only if none is lacking."""
-    usual = comparisons[0].datasets if comparisons else results.datasets
-    means = values.loc[usual].mean(skipna=False)
-    for comparison in comparisons[1:]:
-        part = values.loc[comparison.datasets, comparison.methods]
-        means[comparison.methods] = part.mean(skipna=False)
-    return means
-
-
-def _seconds(value: float) -> Number:
-    return Number(value, ".3f")
+    for dataset, name in results.datasets.items():
+        row = [marked.get((dataset, method)) for method in methods]
+        if any(row):
+            rows.append([name, *row])
+    header = ["dataset", *(results.titles[method] for method in methods)]
+    return ReportTable(title, header, rows, notes=remarks)

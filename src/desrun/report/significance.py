@@ -1,25 +1,34 @@
 """Tables of significance tests, for the methods of one comparison."""
 
 import math
+from collections import defaultdict
+from dataclasses import replace
 
+import numpy as np
+
+from desrun.core.arrays import Floats
 from desrun.core.errors import InputError
 from desrun.report import statistics
-from desrun.report.comparison import Comparison
-from desrun.report.results import Result, Results, count
-from desrun.report.statistics import ALPHA, Outcome
-from desrun.report.table import Cell, Heading, Number, Table
+from desrun.report.measuring import factor, figure
+from desrun.report.results import Result
+from desrun.report.standings import Comparison, Standings
+from desrun.report.statistics import ALPHA, FoldScores, Outcome
+from desrun.report.table import Cell, Heading, Named, Number, ReportTable
+from desrun.report.wording import capitalised, count, some
 
 _MARKED = f"Marked: p ≤ {ALPHA}."
-_WILCOXON_NEEDS = math.ceil(1 - math.log2(ALPHA))
 
 
-def friedman_table(comparison: Comparison) -> Table:
-    scores = comparison.scores
-    n, k = scores.shape
-    corrected, plain = (
-        statistics.friedman(scores),
-        statistics.friedman(scores, tie_correction=False),
-    )
+def wilcoxon_needs(n_tests: int = 1) -> int:
+    """The fewest datasets on which one of `n_tests` signed-rank tests can be significant."""
+    return math.ceil(1 - math.log2(ALPHA / n_tests))
+
+
+def friedman_table(standings: Standings, comparison: Comparison) -> ReportTable:
+    """Whether any methods differ."""
+    n, k = comparison.merits.shape
+    corrected = statistics.friedman(comparison.merits)
+    plain = statistics.friedman(comparison.merits, tie_correction=False)
     tests = {
         "Friedman, corrected for ties": corrected.chi_square,
         "Friedman, uncorrected": plain.chi_square,
@@ -30,108 +39,182 @@ def friedman_table(comparison: Comparison) -> Table:
         notes.append("Friedman's test finds no difference, so read the further tests with care.")
     if k == 2:
         notes.append("With two methods Friedman's test only counts wins; prefer Wilcoxon's.")
-    if n < _WILCOXON_NEEDS:
+    if n < wilcoxon_needs():
         notes.append(
-            f"With fewer than {_WILCOXON_NEEDS} datasets these p-values are rough, and Wilcoxon's "
+            f"With fewer than {wilcoxon_needs()} datasets these p-values are rough, and Wilcoxon's "
             f"test cannot reach {ALPHA}."
         )
     rows: list[list[Cell]] = [[name, Number(s), _p(p)] for name, (s, p) in tests.items()]
-    return Table("Do any methods differ?", ["test", "statistic", "p"], rows, notes=notes)
+    title = f"Do any methods differ in {standings.measure.title}?"
+    return ReportTable(title, ["test", "statistic", "p"], rows, notes=notes)
 
 
-def control_table(comparison: Comparison) -> Table | None:
-    scores, control = comparison.scores, comparison.control
-    if control not in scores:
+def control_table(standings: Standings, comparison: Comparison) -> ReportTable | None:
+    """Each method against the control, across datasets."""
+    merits, control = comparison.merits, comparison.control
+    if control not in merits:
         return None
-    holm = statistics.holm(scores, control)
-    others = [method for method in scores if method != control]
-    wilcoxon = [statistics.wilcoxon(scores, method, control).p for method in others]
-    rows: list[list[Cell]] = []
-    for method, p, adjusted in zip(
-        others, wilcoxon, statistics.holm_adjusted(wilcoxon), strict=True
-    ):
-        by_rank = holm.loc[method]
-        dunn = min(1, by_rank["p"] * len(others))
-        figures = [
-            Number(by_rank["z"]),
-            _p(by_rank["p"], False),
-            _p(by_rank["adjusted_p"]),
-            _p(dunn),
+    others = _rivals(standings, comparison)
+    by_ranks = statistics.holm(merits, control).loc[others]
+    wilcoxon = [statistics.wilcoxon(merits, method, control).p for method in others]
+    rows: list[list[Cell]] = [
+        [
+            standings.results.titles[test.Index],
+            Number(test.z),
+            _p(test.p, decides=False),
+            _p(test.adjusted_p),
+            _p(min(1, test.p * len(others))),
+            _p(p, decides=False),
+            _p(adjusted),
         ]
-        rows.append([method, *figures, _p(p, False), _p(adjusted)])
+        for test, p, adjusted in zip(
+            by_ranks.itertuples(), wilcoxon, statistics.holm_adjusted(wilcoxon), strict=True
+        )
+    ]
     header: list[Heading] = [
         "method",
         *(("mean ranks", name) for name in ("z", "p", "Holm p", "Bonferroni-Dunn")),
         *(("Wilcoxon", name) for name in ("p", "Holm p")),
     ]
     note = f"A positive z ranks below the control. Holm and Bonferroni-Dunn adjust p. {_MARKED}"
-    return Table(f"Against {control}, across datasets", header, rows, notes=[note])
+    title = f"{_against(standings, comparison)}, across datasets"
+    return ReportTable(title, header, rows, notes=[note])
 
 
-def pairs_table(comparison: Comparison) -> Table:
-    scores = comparison.scores
-    columns: dict[str, dict[str, str]] = {}
-    gaps = []
-    for name, procedure in (("Nemenyi", "nemenyi"), ("Dunn-Sidak", "dunn_sidak")):
-        pairs = statistics.all_pairs(scores, procedure)
-        beaten = pairs[pairs["significant"]].groupby("better", sort=False)["worse"].agg(list)
-        columns[name] = {
-            better: worse[0] + f" and the {len(worse) - 1} below it" * (len(worse) > 1)
-            for better, worse in beaten.items()
-        }
-        gaps.append(f"{statistics.critical_difference(scores, procedure):.2f} ({name})")
-    rows: list[list[Cell]] = [
-        [method, *(cells.get(method) for cells in columns.values())]
-        for method in scores
-        if any(method in cells for cells in columns.values())
-    ]
-    return Table(
-        "All pairs: which methods each one beats",
-        ["method", *columns],
-        rows or [["no pair differs", None, None]],
-        notes=[f"At the {ALPHA} level, mean ranks must be more than {' or '.join(gaps)} apart."],
-    )
-
-
-def folds_table(results: Results, comparison: Comparison) -> Table | None:
-    """Each method against the control, on each dataset alone."""
+def bayesian_table(standings: Standings, comparison: Comparison, rope: float) -> ReportTable | None:
+    """How probably each method is better than the control, as good, or worse."""
+    merits, control, measure = comparison.merits, comparison.control, standings.measure
+    if control not in merits:
+        return None
     rows: list[list[Cell]] = []
-    notes = {f"Holm's adjustment is within each dataset. Marked: adjusted p ≤ {ALPHA}.": None}
-    for dataset, scores in results.scores[comparison.methods].iterrows():
-        scores = scores.dropna()
-        if comparison.control not in scores:
-            continue
-        control = results.cells[dataset, comparison.control]
-        gaps = 100 * (scores.drop(comparison.control) - scores[comparison.control])
-        try:
-            tests = [_test(results.cells[dataset, m], control, results.measure) for m in gaps.index]
-        except InputError as error:
-            notes[f"{dataset}: {error}."] = None
-            continue
-        adjusted = statistics.holm_adjusted([outcome.p for _, outcome in tests])
-        for (method, gap), (test, (statistic, p)), holm in zip(
-            gaps.items(), tests, adjusted, strict=True
-        ):
-            figures = [Number(statistic), _p(p, False), _p(holm)]
-            rows.append([dataset, method, Number(gap, "+.2f"), test, *figures])
-    header = ["dataset", "method", "difference", "test", "statistic", "p", "Holm p"]
-    title = f"Against {comparison.control}, on each dataset"
-    return (
-        Table(title, header, rows, notes=list(notes), labels=2) if rows or len(notes) > 1 else None
+    for method in _rivals(standings, comparison):
+        posterior = statistics.bayesian_signed_rank(merits, method, control, rope)
+        figures = [Number(share, best=share >= 1 - ALPHA) for share in posterior]
+        rows.append([standings.results.titles[method], *figures])
+    unit = "%" if measure.is_percentage else ""
+    note = (
+        "The probability that a method is better than the control, practically equivalent to it, "
+        f"or worse. Scores within {factor(measure) * rope:g}{unit} of each other are equivalent. "
+        f"Marked: {1 - ALPHA} or more."
+    )
+    title = f"{_against(standings, comparison)}, by the Bayesian signed-rank test"
+    return ReportTable(title, ["method", "better", "equivalent", "worse"], rows, notes=[note])
+
+
+def pairs_table(standings: Standings, comparison: Comparison) -> ReportTable:
+    """For each method, those that it beats by each test of all pairs."""
+    merits, titles = comparison.merits, standings.results.titles
+    by_ranks = {"Nemenyi": "nemenyi", "Dunn-Sidak": "dunn_sidak"}
+    tests = {name: statistics.all_pairs(merits, procedure) for name, procedure in by_ranks.items()}
+    tests["Wilcoxon-Holm"] = comparison.wilcoxon_pairs
+    ranked = list(merits.columns)
+
+    def in_short(worse: list[str], names: list[str]) -> str:
+        if len(worse) > 1 and worse == ranked[-len(worse) :]:
+            return f"{names[0]} and the {len(worse) - 1} below it"
+        return some(names, 3)
+
+    columns = []
+    for pairs in tests.values():
+        beaten: dict[str, list[str]] = defaultdict(list)
+        for pair in pairs[pairs["significant"]].itertuples():
+            beaten[pair.better].append(pair.worse)
+        columns.append(
+            {
+                better: Named(in_short(worse, [titles[m] for m in worse]), in_short(worse, worse))
+                for better, worse in beaten.items()
+            }
+        )
+    rows: list[list[Cell]] = [
+        [titles[method], *(cells.get(method) for cells in columns)]
+        for method in ranked
+        if any(method in cells for cells in columns)
+    ]
+    gaps = " or ".join(
+        f"{statistics.critical_difference(merits, procedure):.2f} ({name})"
+        for name, procedure in by_ranks.items()
+    )
+    return ReportTable(
+        f"All pairs: which methods each one beats in {standings.measure.title}",
+        ["method", *tests],
+        rows or [["no pair differs", None, None, None]],
+        notes=[f"At the {ALPHA} level, mean ranks must be more than {gaps} apart."],
     )
 
 
-def _test(result: Result, control: Result, measure: str) -> tuple[str, Outcome]:
-    a, b = result.fold_scores(measure), control.fold_scores(measure)
-    if result.run.n_folds == 1:
-        if measure != "accuracy":
-            raise InputError("on a single split, only accuracy can be tested")
+def folds_table(standings: Standings, comparison: Comparison) -> ReportTable | None:
+    """Each method against the control, on each dataset alone."""
+    results, control = standings.results, comparison.control
+    rows: list[list[Cell]] = []
+    notes = [f"Holm's adjustment is within each dataset. Marked: adjusted p ≤ {ALPHA}."]
+    methods = [method for method in standings.methods if method in comparison.methods]
+    for dataset, scores in standings.scores[methods].iterrows():
+        if math.isnan(scores[control]):
+            continue
+        rivals = scores.dropna().index.drop(control)
+        try:
+            tests = [_test(standings, dataset, method, control) for method in rivals]
+        except InputError as error:
+            notes.append(f"{results.datasets[dataset]}: {error}.")
+            continue
+        adjusted = statistics.holm_adjusted([outcome.p for *_, outcome in tests])
+        for method, (gap, test, outcome), holm in zip(rivals, tests, adjusted, strict=True):
+            difference = figure(standings.measure, gap)
+            rows.append(
+                [
+                    results.datasets[dataset],
+                    results.titles[method],
+                    replace(difference, spec=f"+{difference.spec}"),
+                    test,
+                    Number(outcome.statistic),
+                    _p(outcome.p, decides=False),
+                    _p(holm),
+                ]
+            )
+    if not rows and len(notes) == 1:
+        return None
+    header = ["dataset", "method", "difference", "test", "statistic", "p", "Holm p"]
+    title = f"{_against(standings, comparison)}, on each dataset"
+    return ReportTable(title, header, rows, notes=notes, labels=2)
+
+
+def _test(
+    standings: Standings, dataset: str, method: str, control: str
+) -> tuple[float, str, Outcome]:
+    """The mean difference on the folds that both have, and the test that suits those folds."""
+    ours, theirs = (_by_split(standings.folds[dataset, name]) for name in (method, control))
+    shared = [checksum for checksum in ours if checksum in theirs]
+    both = np.array([np.concatenate([each[key] for key in shared]) for each in (ours, theirs)])
+    both = both[:, np.isfinite(both).all(axis=0)]
+    a, b = (FoldScores(name, x, "", "") for name, x in zip((method, control), both, strict=True))
+    result = next(iter(standings.folds[dataset, method]))
+    if len(a.scores) < 2 and standings.measure.name != "accuracy":
+        raise InputError("on a single split, only accuracy can be tested")
+    gap = float(np.mean(a.scores - b.scores))
+    if len(a.scores) == 1:
         n = int(result.mean("n_test"))
-        return "proportions z", statistics.two_proportion_z(a.scores[0], b.scores[0], n)
-    if result.run.settings["protocol"] == "5x2":
-        return "5x2 F", statistics.five_by_two_f(a, b)
+        return gap, "proportions z", statistics.two_proportion_z(a.scores[0], b.scores[0], n)
+    if result.run.settings["protocol"] == "5x2" and len(shared) == 1 and len(a.scores) == 10:
+        return gap, "5x2 F", statistics.five_by_two_f(a, b)
     test_to_train = result.mean("n_test") / result.mean("n_train")
-    return "corrected t", statistics.corrected_resampled_t(a, b, test_to_train)
+    return gap, "corrected t", statistics.corrected_resampled_t(a, b, test_to_train)
+
+
+def _by_split(seeds: dict[Result, Floats]) -> dict[str, Floats]:
+    """Fold scores by the folds' checksum. Seeds that test on the same rows are averaged."""
+    splits = defaultdict(list)
+    for result, scores in seeds.items():
+        splits[result.run.provenance["folds_checksum"]].append(scores)
+    return {checksum: np.mean(scores, axis=0) for checksum, scores in splits.items()}
+
+
+def _rivals(standings: Standings, comparison: Comparison) -> list[str]:
+    return [m for m in standings.methods if m in comparison.merits and m != comparison.control]
+
+
+def _against(standings: Standings, comparison: Comparison) -> str:
+    control = standings.results.titles[comparison.control]
+    return f"{capitalised(standings.measure.title)} against {control}"
 
 
 def _p(p: float, decides: bool = True) -> Number:

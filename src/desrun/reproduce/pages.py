@@ -12,7 +12,8 @@ from desrun.config.compose import Composer, Request
 from desrun.config.overrides import alternatives, key_of
 from desrun.data import DatasetUnavailable, load_dataset
 from desrun.report.naming import name_methods
-from desrun.report.results import Result, count, some
+from desrun.report.results import Result
+from desrun.report.wording import count, some
 from desrun.reproduce.jobs import JobKey, Outcomes, batches, job_key, label, run_batches
 from desrun.reproduce.plans import TablePlan, as_overrides, plan_tables
 from desrun.reproduce.views import Sheet, make_page, write_pages

@@ -1,7 +1,18 @@
-"""Figures as small SVGs, whose labels stay text and whose marks name themselves on hovering."""
+"""Figures drawn with matplotlib, which is imported only when the first one is drawn."""
 
-from desrun.report.draw.chart import COLOURS, GREY, Series, chart
-from desrun.report.draw.confusion import confusion_matrix
-from desrun.report.draw.ranks import critical_difference_diagram
+from desrun.report.draw.chart import MOST_NAMED, Panel, Scale, Trace, chart
+from desrun.report.draw.confusion import Confusion, confusion_matrices
+from desrun.report.draw.picture import Picture
+from desrun.report.draw.ranks import rank_diagram
 
-__all__ = ["COLOURS", "GREY", "Series", "chart", "confusion_matrix", "critical_difference_diagram"]
+__all__ = [
+    "MOST_NAMED",
+    "Confusion",
+    "Panel",
+    "Picture",
+    "Scale",
+    "Trace",
+    "chart",
+    "confusion_matrices",
+    "rank_diagram",
+]

@@ -1,123 +1,200 @@
-"""Line and scatter charts."""
+"""Line and scatter charts, in panels above one legend."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from desrun.report.draw import svg
+import numpy as np
+from numpy.typing import ArrayLike
+
+from desrun.core.values import printable
+from desrun.report.draw.picture import FONT_SIZE, PAGE_WIDTH, new_figure, shortened, text_width
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less their pale yellow.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-GREY = "#bbb"
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
+# Markers and dashes tell the traces apart in grey. The second eight markers are hollow.
+_MARKERS = "os^DvPX*"
+_DASHES = ("-", "--", "-.", ":")
+_UNNAMED = {"color": "#bbbbbb", "linewidth": 0.6, "markersize": 3, "zorder": 1.9}
+MOST_NAMED = 2 * len(_MARKERS)
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 12, 26, 40
-_Box = tuple[float, float, float, float]
+_LEFT, _RIGHT, _TOP, _BOTTOM = 42, 9, 17, 32
+_LEGEND_LINE, _LEGEND_KEY = 12, 42
+_MOST_MARKED_POINTS = 12
 
 
 @dataclass(frozen=True)
-class Series:
-    """A line, or a dot if it has one point."""
+class Trace:
+    """A line, or a dot if it has one point.
+
+    Parameters
+    ----------
+    name : str
+    x, y : array-like of shape (n_points,)
+    spread : array-like of shape (n_points,), optional
+        Half the length of each point's error bar.
+    """
 
     name: str
-    x: Sequence[float]
-    y: Sequence[float]
-    colour: str = GREY
+    x: ArrayLike
+    y: ArrayLike
+    spread: ArrayLike | None = None
 
 
-class _Axis:
-    def __init__(
-        self, values: list[float], start: float, end: float, least_span: float, log: bool = False
-    ) -> None:
-        """`least_span` keeps a trivial difference from filling the chart."""
-        self.start, self.end = start, end
-        self.log = log and bool(0 < 10 * min(values) < max(values))
-        low, high = self._scaled(min(values)), self._scaled(max(values))
-        shortfall = 0 if self.log else (least_span or 1) - (high - low)
-        margin = max(0.06 * (high - low), shortfall / 2)
-        self.low, self.high = low - margin, high + margin
+@dataclass(frozen=True)
+class Panel:
+    """One pair of axes: its `title`, and the `traces` that are drawn in it."""
 
-    def _scaled(self, value: float) -> float:
-        return math.log10(value) if self.log else value
+    title: str
+    traces: Sequence[Trace]
 
-    def __call__(self, value: float) -> float:
-        share = (self._scaled(value) - self.low) / (self.high - self.low)
-        return self.start + share * (self.end - self.start)
 
-    def ticks(self) -> list[float]:
-        if not self.log:
-            return svg.round_ticks(self.low, self.high)
-        powers = range(math.floor(self.low), math.ceil(self.high))
-        factors = (1, 3) if self.high - self.low < 3 else (1,)
-        ticks = [factor * 10.0**power for power in powers for factor in factors]
-        return [tick for tick in ticks if self.low <= math.log10(tick) <= self.high]
+@dataclass(frozen=True)
+class Scale:
+    """What one axis shows.
+
+    Parameters
+    ----------
+    label : str
+    log : bool, default=False
+    unit : bool, default=False
+        It runs from 0 to 1, whatever the values are.
+    categories : sequence of str, optional
+        The names of the positions 0, 1, 2...
+    """
+
+    label: str
+    log: bool = False
+    unit: bool = False
+    categories: Sequence[str] = ()
 
 
 def chart(
-    series: Sequence[Series],
-    title: str,
-    x_label: str,
-    y_label: str,
-    *,
-    size: tuple[int, int] = (350, 240),
-    log_x: bool = False,
-    name_dots: bool = False,
-) -> str:
-    """Earlier series lie on top, and are named first where there is room.
+    panels: Sequence[Panel], x: Scale, y: Scale, named: Sequence[str], diagonal: bool = False
+) -> "Figure":
+    """Draw `panels` in rows of up to three.
 
-    `log_x` takes effect when the values span more than a factor of ten.
+    Parameters
+    ----------
+    panels : sequence of Panel
+    x, y : Scale
+    named : sequence of str
+        The traces that get a look of their own and a place in the legend, up to `MOST_NAMED`.
+        The rest are grey.
+    diagonal : bool, default=False
+        Draw the line on which x equals y.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
-    width, height = size
-    xs = [value for one in series for value in one.x]
-    x = _Axis(xs, _LEFT, width - _RIGHT, max(xs) / 2, log_x)
-    ys = [value for one in series for value in one.y]
-    y = _Axis(ys, height - _BOTTOM, _TOP, max(ys) / 50)
-    whole = all(float(value).is_integer() for value in xs)
-    shapes = [
-        svg.text(_LEFT, 12, svg.shortened(title, width // 8), font_weight="bold"),
-        svg.text((x.start + x.end) / 2, height - 10, x_label + " (log scale)" * x.log, "middle"),
-        svg.text(-(y.start + y.end) / 2, 9, y_label, "middle", transform="rotate(-90)"),
-        svg.line([(x.start, y.end), (x.start, y.start), (x.end, y.start)], "#888"),
-    ]
-    for tick in y.ticks():
-        shapes.append(svg.line([(x.start, y(tick)), (x.end, y(tick))], "#eee"))
-        shapes.append(svg.text(x.start - 5, y(tick), f"{tick:g}", "end", fill="#666"))
-    for tick in (tick for tick in x.ticks() if tick.is_integer() or not whole):
-        shapes.append(svg.line([(x(tick), y.start), (x(tick), y.start + 4)], "#888"))
-        shapes.append(svg.text(x(tick), y.start + 13, f"{tick:g}", "middle", fill="#666"))
-    dots = []
-    for one in sorted(series, key=lambda one: one.colour == GREY)[::-1]:
-        points = list(zip(map(x, one.x), map(y, one.y), strict=True))
-        if len(points) > 1:
-            shapes.append(svg.line(points, one.colour, 1 if one.colour == GREY else 1.8, one.name))
-        else:
-            tip = f"{one.name}: {one.y[0]:.2f} at {one.x[0]:.3g}"
-            cx, cy = points[0]
-            shapes.append(svg.element("circle", cx=cx, cy=cy, r=4, fill=one.colour, tip=tip))
-            dots.append((one.name, cx, cy))
-    if name_dots:
-        shapes += _names(dots[::-1], x.start, width)
-    return svg.picture(width, height, f"{title}: {y_label} against {x_label}", shapes)
+    traces = {trace.name: trace for panel in panels for trace in panel.traces}
+    looks = {name: _look(i) for i, name in enumerate(named[:MOST_NAMED]) if name in traces}
+    labels = [textwrap.fill(printable(name), 80) for name in looks]
+    if unnamed := len(traces) - len(looks):
+        labels.append(f"{unnamed} more")
+    widest = max(text_width(line) for label in labels for line in label.split("\n"))
+    legend_columns = max(1, min(len(labels), int(PAGE_WIDTH // (widest + _LEGEND_KEY))))
+    legend_rows = math.ceil(len(labels) / legend_columns) + "".join(labels).count("\n")
+
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    cell_width, cell_height = {1: (340, 220), 2: (226, 180), 3: (151, 150)}[columns]
+    margin = (PAGE_WIDTH - columns * cell_width) / 2
+    height = math.ceil(len(panels) / columns) * cell_height + legend_rows * _LEGEND_LINE + 8
+    figure = new_figure(PAGE_WIDTH, height)
+    handles = {}
+    for position, panel in enumerate(panels):
+        row, column = divmod(position, columns)
+        left = margin + column * cell_width + _LEFT
+        bottom = height - (row + 1) * cell_height + _BOTTOM
+        box = [left, bottom, cell_width - _LEFT - _RIGHT, cell_height - _TOP - _BOTTOM]
+        axes = figure.add_axes(tuple(np.divide(box, [PAGE_WIDTH, height] * 2)))
+        for trace in panel.traces:
+            key = trace.name if trace.name in looks else None
+            handles[key] = _plot(axes, trace, looks.get(trace.name))
+        _set_scales(axes, x, y)
+        if diagonal:
+            start = float(np.mean(axes.get_xlim()))
+            axes.axline((start, start), slope=1, color="#999999", linewidth=0.6, zorder=1)
+        # Fixed places spare matplotlib from measuring everything around each label.
+        title = shortened(printable(panel.title), cell_width // 5)
+        axes.set_title(title, fontsize=FONT_SIZE, y=1, pad=5)
+        axes.set_xlabel(printable(x.label))
+        axes.xaxis.set_label_coords(0.5, -17 / box[3])
+        if column == 0:
+            axes.set_ylabel(printable(y.label))
+            axes.yaxis.set_label_coords(-31 / box[2], 0.5)
+    keys = [handles[key] for key in [*looks, None] if key in handles]
+    figure.legend(
+        keys,
+        labels,
+        loc="lower center",
+        ncols=legend_columns,
+        frameon=False,
+        handlelength=2.8,
+        columnspacing=1.5,
+        borderpad=0,
+    )
+    return figure
 
 
-def _names(dots: list[tuple[str, float, float]], left: float, right: float) -> list[str]:
-    """Each name beside its dot, unless it would cover another name or dot."""
-    taken: list[_Box] = [(x - 4, x + 4, y - 4, y + 4) for _, x, y in dots]
-    shapes = []
-    for name, x, y in dots:
-        width = svg.text_width(name)
-        for start, middle, anchor, at in (
-            (x + 7, y, "start", x + 7),
-            (x - 7 - width, y, "end", x - 7),
-            (x - width / 2, y - 12, "middle", x),
-            (x - width / 2, y + 12, "middle", x),
-        ):
-            box = (start, start + width, middle - 6, middle + 6)
-            if left < box[0] and box[1] < right and not any(_overlap(box, b) for b in taken):
-                taken.append(box)
-                shapes.append(svg.text(at, middle, name, anchor))
-                break
-    return shapes
+def _look(position: int) -> dict[str, Any]:
+    hollow, marker = divmod(position, len(_MARKERS))
+    colour = _COLOURS[position % len(_COLOURS)]
+    return {
+        "color": colour,
+        "marker": _MARKERS[marker],
+        "markerfacecolor": "none" if hollow else colour,
+        "markersize": 4,
+        "markeredgewidth": 0.7,
+        "linestyle": _DASHES[position % len(_DASHES)],
+        "linewidth": 1,
+        "zorder": 2.4 - position / 100,
+        # On a line with many points, each trace's few markers start at another place.
+        "markevery": (0.04 + 0.37 * position % 1 * 0.3, 0.3),
+    }
 
 
-def _overlap(a: _Box, b: _Box) -> bool:
-    return a[0] < b[1] and b[0] < a[1] and a[2] < b[3] and b[2] < a[3]
+def _plot(axes: "Axes", trace: Trace, look: dict[str, Any] | None) -> Any:
+    """Returns the line, for the legend."""
+    style = dict(look or _UNNAMED)
+    if np.size(trace.x) <= _MOST_MARKED_POINTS:
+        style["markevery"] = None
+    if np.size(trace.x) == 1:
+        style = {"marker": "o"} | style | {"linestyle": "", "markersize": 5.5 if look else 3}
+    if look and trace.spread is not None:
+        low, high = np.subtract(trace.y, trace.spread), np.add(trace.y, trace.spread)
+        axes.vlines(trace.x, low, high, color=look["color"], linewidth=0.6)
+    return axes.plot(trace.x, trace.y, **style)[0]
+
+
+def _set_scales(axes: "Axes", x: Scale, y: Scale) -> None:
+    from matplotlib import ticker
+
+    axes.grid(axis="y", color="#e6e6e6", linewidth=0.5)
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+    if y.unit:
+        axes.set(ylim=(-0.03, 1.03), yticks=[0, 0.5, 1])
+    if x.unit:
+        axes.set(xlim=(-0.03, 1.03), xticks=[0, 0.5, 1])
+    elif x.categories:
+        limit = max(6, int(axes.get_position().width * PAGE_WIDTH / 4.5 / len(x.categories)))
+        names = [shortened(printable(name), limit) for name in x.categories]
+        axes.set_xticks(range(len(names)), names)
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    elif x.log:
+        axes.set_xscale("log")
+        low, high = axes.get_xlim()
+        multiples = (1, 3) if high < 300 * low else (1,)
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=multiples, numticks=6))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
+    else:
+        whole = all(np.all(np.mod(line.get_xdata(), 1) == 0) for line in axes.lines)
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))

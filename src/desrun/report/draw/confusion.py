@@ -1,61 +1,113 @@
 """Confusion matrices, for two classes or hundreds."""
 
-from collections import defaultdict
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import pandas as pd
+import numpy as np
 
-from desrun.report.draw import svg
+from desrun.core.arrays import Ints
+from desrun.core.values import printable
+from desrun.report.draw.picture import (
+    FAINT_INK,
+    FONT_SIZE,
+    PAGE_WIDTH,
+    canvas,
+    shortened,
+    text_width,
+)
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_SIDE_BY_SIDE = 6
+"""With more classes than this, a matrix needs the width of the page."""
 MOST_LABELLED = 30
-_SHADES = 10
 
 
-def confusion_matrix(counts: pd.Series, classes: list[str], title: str) -> str:
-    """`counts` is indexed by (true, predicted). A cell's shade is its share of the true class.
+@dataclass(frozen=True)
+class Confusion:
+    """A confusion matrix.
 
-    Beyond `MOST_LABELLED` classes there is no room for labels, and only the shades are drawn.
+    Parameters
+    ----------
+    title : sequence of str
+        Its two lines.
+    classes : sequence of str
+    counts : ndarray of shape (n_classes, n_classes)
+        A row for each true class, and a column for each predicted one.
     """
-    n = len(classes)
-    labelled = n <= MOST_LABELLED
-    labels = [svg.shortened(name, 18) for name in classes] if labelled else []
-    label_width = max(map(svg.text_width, labels), default=0)
-    cell = (
-        max(svg.text_width(str(counts.max())) + 6, 20, 120 // n) if labelled else max(1, 480 // n)
-    )
+
+    title: Sequence[str]
+    classes: Sequence[str]
+    counts: Ints
+
+
+def confusion_matrices(matrices: Sequence[Confusion]) -> "Figure":
+    """Draw one matrix, or several small ones in rows of three.
+
+    A cell's shade is its share of the true class. Beyond `MOST_LABELLED` classes there is no room
+    for names or counts, and only the shades are drawn.
+
+    Parameters
+    ----------
+    matrices : sequence of Confusion
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    n_classes = max(len(matrix.classes) for matrix in matrices)
+    small = n_classes <= MOST_SIDE_BY_SIDE
+    width = PAGE_WIDTH / 3 if small else min(PAGE_WIDTH, 90 + 24 * n_classes)
+    columns, rows = min(len(matrices), 3), math.ceil(len(matrices) / 3)
+    figure, axes = canvas(columns * width, rows * (width + 24))
+    for position, matrix in enumerate(matrices):
+        row, column = divmod(position, 3)
+        _draw(axes, matrix, column * width, row * (width + 24), width, 9 if small else 14)
+    return figure
+
+
+def _draw(axes: "Axes", matrix: Confusion, x: float, y: float, width: float, letters: int) -> None:
+    n, counts = len(matrix.classes), matrix.counts
+    labels = [shortened(printable(name), letters) for name in matrix.classes]
+    if n > MOST_LABELLED:
+        labels = []
+    label_width = max(map(text_width, labels), default=0)
+    side = width - max(label_width, 16) - 28
+    cell = side / n
     upright = label_width < cell
-    left, top = 28 + label_width, 46 + (14 * labelled if upright else label_width)
-    side = n * cell
-    title = svg.shortened(title, 60)
-    shapes = [
-        svg.text(0, 10, title, font_weight="bold"),
-        svg.text(left + side / 2, 32, "predicted", "middle", fill="#666"),
-        svg.text(-top - side / 2, 8, "true", "middle", fill="#666", transform="rotate(-90)"),
-    ]
+    left, top = x + 18 + label_width, y + 26
+
+    for line, text in enumerate(matrix.title):
+        title = shortened(printable(text), int(width // 5))
+        axes.text(x + width / 2 + 4, y + 11 + 10 * line, title, ha="center")
+    below = top + side + (10 if upright else label_width + 2)
+    axes.text(left + side / 2, below + 10, "predicted", ha="center", color=FAINT_INK)
+    axes.text(x + 8, top + side / 2, "true", ha="center", va="center", rotation=90, color=FAINT_INK)
     for i, label in enumerate(labels):
         middle = (i + 0.5) * cell
-        shapes.append(svg.text(left - 5, top + middle, label, "end"))
-        shapes.append(
-            svg.text(left + middle, top - 9, label, "middle")
-            if upright
-            else svg.text(5 - top, left + middle, label, transform="rotate(-90)")
+        axes.text(left - 3, top + middle + 3, label, ha="right")
+        rotation = 0 if upright else 90
+        axes.text(left + middle, top + side + 3, label, ha="center", va="top", rotation=rotation)
+
+    # The root keeps rare errors visible.
+    shades = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+    if not labels:
+        extent = (left, left + side, top + side, top)
+        axes.imshow(shades, "Blues", vmin=0, vmax=1, extent=extent, aspect="auto")
+        return
+    edges = np.linspace(0, side, n + 1)
+    axes.pcolormesh(left + edges, top + edges, shades, cmap="Blues", vmin=0, vmax=1)
+    size = FONT_SIZE * min(1, (cell - 1) / text_width(str(counts.max())))
+    for i, j in np.argwhere(counts):
+        axes.text(
+            left + (j + 0.5) * cell,
+            top + (i + 0.5) * cell + size / 3,
+            str(counts[i, j]),
+            ha="center",
+            fontsize=size,
+            color="white" if shades[i, j] > 0.6 else "black",
         )
-    position = {name: i for i, name in enumerate(classes)}
-    shares = counts / counts.groupby(level=0).transform("sum")
-    squares, figures = defaultdict(list), []
-    for (true, predicted), number, share in zip(counts.index, counts, shares, strict=True):
-        x, y = left + cell * position[predicted], top + cell * position[true]
-        shade = max(1, round(_SHADES * share**0.5))  # The root keeps rare errors visible.
-        squares[true == predicted, shade].append(
-            f"M{x:.0f} {y:.0f}h{cell:.0f}v{cell:.0f}h-{cell:.0f}z"
-        )
-        if labelled:
-            ink = "#fff" if shade > 6 else svg.INK
-            figures.append(svg.text(x + cell / 2, y + cell / 2, str(number), "middle", fill=ink))
-    for (correct, shade), paths in squares.items():
-        colour = "#0060a0" if correct else "#c04a00"
-        shapes.append(svg.element("path", d="".join(paths), fill=colour, opacity=shade / _SHADES))
-    frame = svg.element("rect", x=left, y=top, width=side, height=side, fill="none", stroke="#ccc")
-    width = max(left + side + 2, 1.1 * svg.text_width(title))
-    return svg.picture(
-        width, top + side + 2, f"Confusion matrix, {title}", [*shapes, frame, *figures]
-    )

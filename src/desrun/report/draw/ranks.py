@@ -1,69 +1,90 @@
 """The critical-difference diagram (Demšar, JMLR 7, 2006)."""
 
 import math
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from desrun.report.draw import svg
+from desrun.core.arrays import Bools
+from desrun.core.values import printable
+from desrun.report.draw.picture import BLUE, FAINT_INK, canvas, text_width
 
-_ROW = 18
-_BAR_GAP = 7
-_AXIS_Y = 58
-_BLUE = "#0072b2"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_ROW = 11
+_BAR_GAP = 4
+_NAME_GAP = 36
 
 
-def cliques(ranks: list[float], critical: float) -> list[tuple[int, int]]:
-    """First and last positions of each longest stretch of sorted ranks that do not differ."""
+def cliques(differ: Bools) -> list[tuple[int, int]]:
+    """First and last positions of each longest stretch of methods in which no pair differs."""
     found: list[tuple[int, int]] = []
-    for first, rank in enumerate(ranks):
-        last = max(i for i, other in enumerate(ranks) if other - rank <= critical)
-        if last > (found[-1][1] if found else 0) and last > first:
+    last = 0
+    for first in range(len(differ)):
+        last = max(last, first)
+        while last + 1 < len(differ) and not differ[first : last + 1, last + 1].any():
+            last += 1
+        if last > max(first, found[-1][1] if found else 0):
             found.append((first, last))
     return found
 
 
-def critical_difference_diagram(mean_ranks: pd.Series, critical: float) -> str:
-    """Methods hang from an axis of mean rank. A bar joins those that do not differ."""
-    ordered = mean_ranks.sort_values(kind="stable")
-    names, ranks, k = list(ordered.index), list(ordered), len(ordered)
-    half = math.ceil(k / 2)
-    left, right = (max(map(svg.text_width, side)) + 68 for side in (names[:half], names[half:]))
-    length = min(300 + 12 * k, 620)
-    span = max(k - 1, critical)
+def rank_diagram(mean_ranks: pd.Series, differ: Bools, critical: float | None = None) -> "Figure":
+    """Draw methods hanging from an axis of mean rank, with bars joining those that do not differ.
+
+    Parameters
+    ----------
+    mean_ranks : Series
+        By the methods' names, best first.
+    differ : ndarray of shape (n_methods, n_methods)
+        Whether each pair differs significantly.
+    critical : float, optional
+        The gap in rank that is significant, if the test has one. It is drawn above the axis.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    names, ranks = list(map(printable, mean_ranks.index)), mean_ranks.to_numpy()
+    k, half = len(names), math.ceil(len(names) / 2)
+    left, right = (max(map(text_width, part)) + _NAME_GAP + 6 for part in np.split(names, [half]))
+    length = min(160 + 6 * k, 260)
+    span = max(k - 1, critical or 0)
+    axis = 16 if critical is None else 40
 
     def x(rank: float) -> float:
         return left + (rank - 1) / span * length
 
-    shapes = [
-        svg.text(x(1), 10, f"critical difference {critical:.2f}"),
-        svg.line([(x(1), 20), (x(1), 28), (x(1), 24), (x(1 + critical), 24)], _BLUE, 1.5),
-        svg.line([(x(1 + critical), 20), (x(1 + critical), 28)], _BLUE, 1.5),
-        svg.line([(x(1), _AXIS_Y), (x(k), _AXIS_Y)]),
-    ]
-    step = 1 if k <= 16 else 5 if k <= 80 else 20
-    for tick in sorted({1, *range(step, k + 1, step)}):
-        shapes.append(svg.line([(x(tick), _AXIS_Y - 5), (x(tick), _AXIS_Y)]))
-        shapes.append(svg.text(x(tick), _AXIS_Y - 14, str(tick), "middle"))
-
     bars, row_ends = [], list[float]()
-    for first, last in cliques(ranks, critical):
-        start, end = x(ranks[first]) - 3, x(ranks[last]) + 3
-        row = next((i for i, taken in enumerate(row_ends) if taken + 6 < start), len(row_ends))
+    for first, last in cliques(differ):
+        start, end = x(ranks[first]) - 2, x(ranks[last]) + 2
+        row = next((i for i, taken in enumerate(row_ends) if taken + 4 < start), len(row_ends))
         row_ends[row : row + 1] = [end]
-        y = _AXIS_Y + 10 + _BAR_GAP * row
-        bars.append(svg.line([(start, y), (end, y)], _BLUE, 3, f"{names[first]} to {names[last]}"))
+        bars.append((axis + 7 + _BAR_GAP * row, start, end))
+    top = axis + 14 + _BAR_GAP * len(row_ends)
+    figure, axes = canvas(max(x(k) + right, x(1 + span) + 6), top + _ROW * half)
 
-    top = _AXIS_Y + 22 + _BAR_GAP * len(row_ends)
+    if critical is not None:
+        axes.text(x(1), 11, f"critical difference {critical:.2f}")
+        axes.plot([x(1), x(1 + critical)], [18, 18], "|-", color=BLUE, linewidth=1)
+    step = 1 if k <= 14 else 5 if k <= 60 else 20
+    ticks = sorted({1, *range(step, k + 1, step)})
+    axes.hlines(axis, x(1), x(k), color="black", linewidth=0.8)
+    axes.vlines(list(map(x, ticks)), axis - 3, axis, color="black", linewidth=0.8)
+    for tick in ticks:
+        axes.text(x(tick), axis - 6, str(tick), ha="center")
+
+    path = []
     for position, (name, rank) in enumerate(zip(names, ranks, strict=True)):
         on_left = position < half
         y = top + _ROW * (position if on_left else k - 1 - position)
-        edge, outward, anchor = (x(1), -1, "end") if on_left else (x(k), 1, "start")
-        shapes += [
-            svg.line([(x(rank), _AXIS_Y), (x(rank), y), (edge + 10 * outward, y)], "#777"),
-            svg.text(edge + 14 * outward, y, f"{rank:.2f}", anchor, fill="#666"),
-            svg.text(edge + 56 * outward, y, name, anchor),
-        ]
-    description = "Mean ranks, best first: " + ", ".join(names)
-    return svg.picture(
-        max(x(k) + right, x(1 + span) + 8), top + _ROW * half, description, shapes + bars
-    )
+        edge, outward, side = (x(1), -1, "right") if on_left else (x(k), 1, "left")
+        path += [(x(rank), axis), (x(rank), y), (edge + 6 * outward, y), (np.nan, np.nan)]
+        axes.text(edge + 8 * outward, y + 3, f"{rank:.2f}", ha=side, color=FAINT_INK)
+        axes.text(edge + _NAME_GAP * outward, y + 3, name, ha=side)
+    axes.plot(*np.transpose(path), color="#777777", linewidth=0.6)
+    if bars:
+        axes.hlines(*np.transpose(bars), color=BLUE, linewidth=2.2, zorder=3)
+    return figure

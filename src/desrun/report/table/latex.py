@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
-from desrun.report.table.model import Cell, Number, Table, is_best, printable, text_of
+from desrun.core.values import printable
+from desrun.report.table.model import Cell, Number, ReportTable, is_best, text_of
 
 # What the article class holds at \footnotesize, in digits across and in rows down.
 _PAGE_WIDTH = 79
@@ -51,23 +52,27 @@ _ESCAPES = str.maketrans(
 
 
 def latex_text(text: str) -> str:
+    """`text` with whatever LaTeX would interpret escaped."""
     composed = unicodedata.normalize("NFC", printable(text))
     return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=-)", composed))
 
 
-def to_latex(table: Table) -> str:
-    """A `table` float, or several if one page cannot hold it. The best is bold."""
+def to_latex(table: ReportTable, label: str = "") -> str:
+    """A `table` float, or several if one page cannot hold it. The first has the `label`."""
     parts = [page for panel in table.split(_widths(table), _PAGE_WIDTH) for page in _pages(panel)]
     floats = []
     for number, part in enumerate(parts, 1):
-        caption = latex_text(table.title) + f" ({number} of {len(parts)})" * (len(parts) > 1)
+        title = f"{table.title} ({number} of {len(parts)})" if len(parts) > 1 else table.title
+        caption = rf"\caption{{{latex_text(title)}}}"
+        if label and number == 1:
+            caption += rf"\label{{{label}}}"
         notes = [
             rf"\par\smallskip\parbox{{\linewidth}}{{\raggedright {latex_text(note)}}}"
             for note in (table.notes if number == len(parts) else ())
         ]
         lines = [
             r"\begin{table}[htbp]",
-            rf"\caption{{{caption}}}",
+            caption,
             r"\smallskip\centering\footnotesize\setlength{\tabcolsep}{4pt}",
             *_tabular(part),
             *notes,
@@ -84,14 +89,14 @@ def _lines(cell: Cell, width: int = _WRAP_AT) -> list[str]:
     return textwrap.wrap(text, width) if too_long else [text]
 
 
-def _heading_lines(table: Table, position: int) -> list[str]:
+def _heading_lines(table: ReportTable, position: int) -> list[str]:
     """A heading is folded at spaces to the width of its column."""
     name = printable(table.names[position])
     needed = [len(line) for cell in table.column(position) for line in _lines(cell)]
     return _lines(name, min(_WRAP_AT, max([8, *needed, *map(len, name.split())])))
 
 
-def _widths(table: Table) -> list[float]:
+def _widths(table: ReportTable) -> list[float]:
     widths = []
     for position in range(len(table.header)):
         cells = [line for cell in table.column(position) for line in _lines(cell)]
@@ -107,7 +112,7 @@ def _digit_widths(text: str) -> float:
     return 1.02 * len(text) - 0.38 * narrow + 0.55 * wide
 
 
-def _pages(table: Table) -> list[Table]:
+def _pages(table: ReportTable) -> list[ReportTable]:
     height = sum(max(len(_lines(cell)) for cell in row) for row in table.all_rows)
     size = math.ceil(len(table.rows) / max(1, math.ceil(height / _PAGE_ROWS)))
     starts = range(0, len(table.rows), size) if size else range(1)
@@ -119,12 +124,13 @@ def _pages(table: Table) -> list[Table]:
     ]
 
 
-def _tabular(table: Table) -> list[str]:
+def _tabular(table: ReportTable) -> list[str]:
     sides = ["r" if table.is_numeric(j) else "l" for j in range(len(table.header))]
     upper, rules, start = [], "", 1
     for name, span in table.groups:
         upper.append(rf"\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}")
-        rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" * bool(name)
+        if name:
+            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}"
         start += span
 
     def line(cells: Sequence[Cell]) -> str:
@@ -145,7 +151,8 @@ def _tabular(table: Table) -> list[str]:
 
 def _row(cells: list[str]) -> str:
     row = " & ".join(cells) + r" \\"
-    return "{}" * row.startswith("(") + row  # \cmidrule would take "(" for its trim option.
+    # \cmidrule would take "(" for its trim option.
+    return "{}" + row if row.startswith("(") else row
 
 
 def _cell(cell: Cell, side: str) -> str:

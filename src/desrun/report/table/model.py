@@ -1,31 +1,49 @@
 """A table, apart from how it is drawn."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from desrun.core.values import printable
+
 MISSING = "–"
-# Control codes, line breaks, text-direction overrides, and the surrogates of undecodable names.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: str) -> str:
-    """`text` on one line, with whatever could steer a terminal spelt out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+class Named(str):
+    """A name as readers see it, such as KNORA-U. CSV files hold its `id`, such as knora_u."""
+
+    id: str
+
+    def __new__(cls, title: str, id: str | None = None) -> "Named":
+        name = super().__new__(cls, title)
+        name.id = title if id is None else id
+        return name
 
 
 @dataclass(frozen=True)
 class Number:
-    """A figure. `spec` formats it for reading; CSV keeps its precision. NaN is a missing one."""
+    """A figure in a table.
+
+    Parameters
+    ----------
+    value : float
+        NaN is a missing one.
+    spec : str, default=".2f"
+        Its format for reading. CSV files keep its precision.
+    spread : float, optional
+        Follows it after ±.
+    best : bool, default=False
+        It is bold, or starred in the terminal.
+    mark : str, optional
+        Follows it, and points to a note.
+    """
 
     value: float
     spec: str = ".2f"
     spread: float = math.nan
     best: bool = False
     mark: str = ""
-    """Follows the figure, and points to a note."""
 
     def __str__(self) -> str:
         if math.isnan(self.value):
@@ -40,23 +58,37 @@ Heading = str | tuple[str, str]
 
 
 def text_of(cell: Cell) -> str:
+    """The cell as one line of text."""
     return MISSING if cell is None else printable(str(cell))
 
 
 def is_best(cell: Cell) -> bool:
+    """Whether the cell is to stand out."""
     return isinstance(cell, Number) and cell.best
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
+    """A table for readers.
+
+    Parameters
+    ----------
+    title : str
+    header : sequence of Heading
+    rows : sequence of sequences of Cell
+    footer : sequence of sequences of Cell, optional
+        Summary rows, set off by a rule.
+    notes : sequence of str, optional
+    labels : int, default=1
+        How many leading columns name the row. They are repeated when the table is split.
+    """
+
     title: str
     header: Sequence[Heading]
     rows: Sequence[Sequence[Cell]]
     footer: Sequence[Sequence[Cell]] = ()
-    """Summary rows, set off by a rule."""
     notes: Sequence[str] = ()
     labels: int = 1
-    """How many leading columns name the row. They are repeated when the table is split."""
 
     def __post_init__(self) -> None:
         if any(len(row) != len(self.header) for row in self.all_rows):
@@ -64,14 +96,17 @@ class Table:
 
     @property
     def all_rows(self) -> list[Sequence[Cell]]:
+        """The rows, then the footer."""
         return [*self.rows, *self.footer]
 
     @property
     def names(self) -> list[str]:
+        """The columns' headings, without their groups."""
         return [heading if isinstance(heading, str) else heading[1] for heading in self.header]
 
     @property
     def full_names(self) -> list[str]:
+        """The columns' headings, each after its group."""
         return [h if isinstance(h, str) else " ".join(h).strip() for h in self.header]
 
     @property
@@ -81,13 +116,14 @@ class Table:
         return [(name, len(list(run))) for name, run in groupby(upper)] if any(upper) else []
 
     def column(self, position: int) -> list[Cell]:
+        """The cells of one column, footer included."""
         return [row[position] for row in self.all_rows]
 
     def is_numeric(self, position: int) -> bool:
         """Whether the column is set flush right."""
         return any(isinstance(cell, Number) for cell in self.column(position))
 
-    def split(self, widths: Sequence[float], limit: float) -> Iterator["Table"]:
+    def split(self, widths: Sequence[float], limit: float) -> Iterator["ReportTable"]:
         """Panels whose columns' `widths` fit `limit`. A group stays whole if it can."""
         room = limit - sum(widths[: self.labels])
         units: list[list[int]] = []

@@ -10,7 +10,8 @@ import pandas as pd
 from wcwidth import wcswidth
 
 from desrun.core.spreadsheet import write_csv
-from desrun.report.table.model import Cell, Number, Table, is_best, printable, text_of
+from desrun.core.values import printable
+from desrun.report.table.model import Cell, Named, Number, ReportTable, is_best, text_of
 
 _GAP = 2
 # Underscores inside a word are plain text already. GitHub links "://", "www." and "@".
@@ -18,7 +19,7 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<
 _LIST_MARKER = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+]))")
 
 
-def to_terminal(table: Table, width: int = 100) -> str:
+def to_terminal(table: ReportTable, width: int = 100) -> str:
     """Plain text, in several panels if wider than `width`. A star marks the best."""
     widths = [size + _GAP for size in _terminal_widths(table)]
     panels = [_terminal_panel(panel) for panel in table.split(widths, width + _GAP)]
@@ -29,7 +30,7 @@ def to_terminal(table: Table, width: int = 100) -> str:
     return "\n".join([title, "\n\n".join(panels), *notes]) + "\n"
 
 
-def _terminal_widths(table: Table) -> list[int]:
+def _terminal_widths(table: ReportTable) -> list[int]:
     widths = [
         max(map(wcswidth, _terminal_column(table, position)))
         for position in range(len(table.header))
@@ -42,13 +43,13 @@ def _terminal_widths(table: Table) -> list[int]:
     return widths
 
 
-def _terminal_column(table: Table, position: int) -> list[str]:
+def _terminal_column(table: ReportTable, position: int) -> list[str]:
     cells = [table.names[position], *table.column(position)]
-    blank = " " * any(map(is_best, cells))
+    blank = " " if any(map(is_best, cells)) else ""
     return [text_of(cell) + ("*" if is_best(cell) else blank) for cell in cells]
 
 
-def _terminal_panel(table: Table) -> str:
+def _terminal_panel(table: ReportTable) -> str:
     widths = _terminal_widths(table)
     columns = []
     for position, width in enumerate(widths):
@@ -71,10 +72,11 @@ def _pad(text: str, width: int, right: bool) -> str:
 
 
 def markdown_text(text: str) -> str:
+    """`text` with whatever Markdown would interpret escaped."""
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: ReportTable) -> str:
     """A GitHub table under its title in bold. The best is bold too."""
 
     def line(cells: Sequence[Cell]) -> str:
@@ -91,24 +93,31 @@ def to_markdown(table: Table) -> str:
     )
 
 
-def to_csv(table: Table) -> str:
-    """The figures unrounded. Spreads and marks get columns of their own; notes are left out."""
+def to_frame(table: ReportTable) -> pd.DataFrame:
+    """The figures unrounded, under ids. Spreads and marks get columns; notes are left out."""
     columns: list[pd.Series] = []
-    for position, name in enumerate(table.full_names):
-        cells = table.column(position)
+    for position, heading in enumerate(table.full_names):
+        name, cells = _value(heading), table.column(position)
+        columns.append(pd.Series(list(map(_value, cells)), name=name))
         numbers = [cell if isinstance(cell, Number) else Number(math.nan) for cell in cells]
-        values = [_digits(cell.value) if isinstance(cell, Number) else cell for cell in cells]
-        columns.append(pd.Series(values, name=name, dtype=object))
-        for suffix, extra in (
-            ("sd", [_digits(number.spread) for number in numbers]),
-            ("note", [number.mark.strip() for number in numbers]),
-        ):
-            if any(extra):
-                columns.append(pd.Series(extra, name=f"{name} {suffix}"))
+        if not all(math.isnan(number.spread) for number in numbers):
+            columns.append(pd.Series([number.spread for number in numbers], name=f"{name} sd"))
+        if any(marks := [number.mark.strip() for number in numbers]):
+            columns.append(pd.Series(marks, name=f"{name} note"))
+    return pd.concat(columns, axis=1)
+
+
+def to_csv(table: ReportTable | pd.DataFrame) -> str:
+    """The text of a CSV file, with the content of `to_frame`."""
     buffer = io.StringIO()
-    write_csv(pd.concat(columns, axis=1), buffer)
+    frame = to_frame(table) if isinstance(table, ReportTable) else table
+    write_csv(frame, buffer, float_format="%.12g")
     return buffer.getvalue()
 
 
-def _digits(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.12g}"
+def _value(cell: Cell) -> str | float:
+    if isinstance(cell, Number):
+        return float(cell.value)
+    if isinstance(cell, Named):
+        return cell.id
+    return math.nan if cell is None else cell

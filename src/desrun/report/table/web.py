@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from html import escape
 
-from desrun.report.table.model import Cell, Table, is_best, text_of
+from desrun.report.table.model import Cell, ReportTable, is_best, text_of
 
 
-def to_html(table: Table) -> str:
+def to_html(table: ReportTable) -> str:
     """A <figure>, to be styled by the page: `.scroll` wraps the table, `.n` marks numbers."""
-    styles = [' class="n"' * table.is_numeric(j) for j in range(len(table.header))]
+    styles = [' class="n"' if table.is_numeric(j) else "" for j in range(len(table.header))]
 
     def line(cells: Sequence[Cell], headings: int = table.labels) -> str:
         tags = ["th"] * headings + ["td"] * (len(cells) - headings)
@@ -18,8 +18,9 @@ def to_html(table: Table) -> str:
         )
 
     upper = "".join(f'<th colspan="{span}">{_html(name)}</th>' for name, span in table.groups)
-    head = f'<tr class="groups">{upper}</tr>' * bool(upper) + line(table.names, len(table.header))
-    foot = f"<tfoot>{''.join(map(line, table.footer))}</tfoot>" * bool(table.footer)
+    head = f'<tr class="groups">{upper}</tr>' if upper else ""
+    head += line(table.names, len(table.header))
+    foot = f"<tfoot>{''.join(map(line, table.footer))}</tfoot>" if table.footer else ""
     notes = "".join(f'<p class="note">{_html(note)}</p>' for note in table.notes)
     return (
         f'<figure><figcaption>{_html(table.title)}</figcaption><div class="scroll"><table>\n'

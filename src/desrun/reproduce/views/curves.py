@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from desrun.report.table import Cell, Heading, Number, Table
+from desrun.report.table import Cell, Heading, Number, ReportTable
 from desrun.reproduce.published import printed
 from desrun.reproduce.views.charts import line_chart
-from desrun.reproduce.views.page import Part, Picture
+from desrun.reproduce.views.page import Image, Part
 from desrun.reproduce.views.selection_accuracy import our_cells, variant_name, variants
 from desrun.reproduce.views.selection_tests import rank_table, rank_tests
 from desrun.reproduce.views.sheet import ABSENT, Sheet, over_seeds
@@ -32,7 +32,7 @@ def table(sheet: Sheet) -> list[Part]:
     ]
     tuned: list[Cell] = ["tuned", *[None] * len(names), *our_cells(sheet, "nist", "tuned")]
     notes = [f"{_BEST} The last row chooses all settings without the test rows."]
-    parts: list[Part] = [Table("Accuracy (%)", header, rows, [tuned], notes)]
+    parts: list[Part] = [ReportTable("Accuracy (%)", header, rows, [tuned], notes)]
     if not (listed := rank_tests(sheet)).empty:
         scores = {"published": published, label: _means(seeds)}
         parts.append(rank_table("Rank tests over the values of k", listed, scores))
@@ -55,7 +55,7 @@ def figure(sheet: Sheet) -> list[Part]:
     ):
         drawn = not curves.dropna(how="all").empty
         parts.append(
-            Picture(name, line_chart(curves, title, symbol, "accuracy (%)")) if drawn else lack
+            Image(name, line_chart(curves, title, symbol, "accuracy (%)")) if drawn else lack
         )
     return [*parts, _BEST]
 

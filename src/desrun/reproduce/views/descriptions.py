@@ -2,7 +2,7 @@
 
 from desrun.data.catalogue import catalogue
 from desrun.report.naming import shown
-from desrun.report.table import Cell, Heading, Number, Table
+from desrun.report.table import Cell, Heading, Number, ReportTable
 from desrun.reproduce.views.page import Part
 from desrun.reproduce.views.sheet import Sheet
 
@@ -25,7 +25,7 @@ _RANDOMFIS = {
 
 def datasets(sheet: Sheet) -> list[Part]:
     rows = [[*_facts(name), catalogue()[name].credit] for name in sheet.datasets]
-    return [Table("The datasets as desrun reads them", [*_FACTS, "source"], rows)]
+    return [ReportTable("The datasets as desrun reads them", [*_FACTS, "source"], rows)]
 
 
 def splits(sheet: Sheet) -> list[Part]:
@@ -39,19 +39,19 @@ def splits(sheet: Sheet) -> list[Part]:
         "Members are 1-NN. Bagging has 10, each on 66% of the pool's rows. half: the selection set "
         "is half of the training rows, unless the split gives one. train: the pool's own rows."
     )
-    return [Table("The datasets as desrun runs them", header, rows, notes=[note])]
+    return [ReportTable("The datasets as desrun runs them", header, rows, notes=[note])]
 
 
 def clusters(sheet: Sheet) -> list[Part]:
     rows = [[*_facts(name), _whole(catalogue()[name].classes)] for name in sheet.datasets]
     note = "k-means on the selection set, with one cluster for each class."
-    return [Table("Clusters", [*_FACTS, "clusters"], rows, notes=[note])]
+    return [ReportTable("Clusters", [*_FACTS, "clusters"], rows, notes=[note])]
 
 
 def settings(sheet: Sheet) -> list[Part]:
     method = next(iter(sheet.configs.values()))["method"]
     rows = [[key, shown(method[key]), meaning] for key, meaning in _RANDOMFIS.items()]
-    return [Table("The settings of method=randomfis", ["setting", "value", "meaning"], rows)]
+    return [ReportTable("The settings of method=randomfis", ["setting", "value", "meaning"], rows)]
 
 
 def search(sheet: Sheet) -> list[Part]:
@@ -67,7 +67,7 @@ def search(sheet: Sheet) -> list[Part]:
     header: list[Heading] = ["dataset", "training rows"]
     header += [*(("rows a member", f"γ={gamma}") for gamma in gammas), "columns a bootstrap"]
     note = f"Each gamma is tried with s = {sizes}, joined by mean, vote and fusion."
-    return [Table("What each gamma means on each dataset", header, rows, notes=[note])]
+    return [ReportTable("What each gamma means on each dataset", header, rows, notes=[note])]
 
 
 def _facts(name: str) -> list[Cell]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from desrun.report import statistics
-from desrun.report.table import Cell, Heading, Number, Table
+from desrun.report.table import Cell, Heading, Number, ReportTable
 from desrun.reproduce.published import printed
 from desrun.reproduce.views.page import Part
 from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
@@ -36,7 +36,7 @@ def comparison(sheet: Sheet) -> list[Part]:
             comparable += [[*theirs, ours]] * (dataset not in sheet.absent)
         means: list[Cell] = [f"mean of {len(comparable)}", *mean_row(comparable)]
         footer = [means] * (len(comparable) > 1)
-        parts.append(Table(title, [*header, ("RandomFIS", "ours")], rows, footer, notes))
+        parts.append(ReportTable(title, [*header, ("RandomFIS", "ours")], rows, footer, notes))
     return parts
 
 
@@ -54,7 +54,7 @@ def ranks(sheet: Sheet) -> list[Part]:
         ["Iman-Davenport p", None, *(Number(test.iman_davenport.p, ".2g") for test in tests)],
     ]
     notes = ["Rank 1 is the highest accuracy, or the fewest rules.", _WITH_OURS]
-    return [Table("Mean ranks", ["system", "as printed", *scores], rows, footer, notes)]
+    return [ReportTable("Mean ranks", ["system", "as printed", *scores], rows, footer, notes)]
 
 
 def holm(sheet: Sheet) -> list[Part]:
@@ -78,7 +78,7 @@ def holm(sheet: Sheet) -> list[Part]:
             rows.append([title, control, test.Index, *numbers, "yes" if test.significant else "no"])
     header = ["figures", "control", "system", "z", "p", "threshold", "significant"]
     notes = [f"The control is the best ranked. All but {_OWN} are quoted.", _WITH_OURS]
-    return [Table("Each system against the control", header, rows, notes=notes, labels=3)]
+    return [ReportTable("Each system against the control", header, rows, notes=notes, labels=3)]
 
 
 def _named(method: str) -> str:

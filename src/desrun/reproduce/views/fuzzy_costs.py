@@ -1,12 +1,14 @@
 """Samudio Legarda's figures: what RandomFIS costs, and how it compares with AutoFIS."""
 
+from functools import partial
+
 import pandas as pd
 
-from desrun.report.draw import COLOURS, Series, chart
-from desrun.report.results import count
-from desrun.report.table import Cell, Number, Table
+from desrun.report.draw import Panel, Picture, Scale, Trace, chart
+from desrun.report.table import Cell, Number, ReportTable
+from desrun.report.wording import count
 from desrun.reproduce.views.charts import line_chart
-from desrun.reproduce.views.page import Part, Picture
+from desrun.reproduce.views.page import Image, Part
 from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
 
 _NOT_PUBLISHED = "The thesis gives these only as a picture, so no published figure stands here."
@@ -25,12 +27,12 @@ def times(sheet: Sheet) -> list[Part]:
     }
     rows = [[name, *cells.get(name, [ABSENT] * len(gammas))] for name in sheet.datasets]
     title = f"Seconds a fit, with s = {sheet.axes['method.s'][0]}"
-    table = Table(title, ["dataset", *(f"γ={g}" for g in gammas)], rows, notes=_notes(sheet))
+    table = ReportTable(title, ["dataset", *(f"γ={g}" for g in gammas)], rows, notes=_notes(sheet))
     if not sheet.results:
         return [table]
     values = {dataset: [cell.value for cell in row] for dataset, row in cells.items()}
     curves = pd.DataFrame(values, index=list(map(float, gammas)))
-    return [Picture("ours", line_chart(curves, title, "gamma", "seconds")), table]
+    return [Image("ours", line_chart(curves, title, "gamma", "seconds")), table]
 
 
 def against_autofis(sheet: Sheet) -> list[Part]:
@@ -43,25 +45,24 @@ def against_autofis(sheet: Sheet) -> list[Part]:
     rows = [[name, *cells.get(name, [ABSENT] * len(header))] for name in sheet.datasets]
     footer: list[list[Cell]] = [[f"mean of {len(cells)}", *mean_row(list(cells.values()))]]
     title = "Both at the thesis's settings"
-    table = Table(title, ["dataset", *header], rows, footer * (len(cells) > 1), _notes(sheet))
+    table = ReportTable(title, ["dataset", *header], rows, footer * (len(cells) > 1), _notes(sheet))
     both = {name: row[:2] for name, row in cells.items() if len(methods) == 2}
     dots = [
-        Series(name, [auto.value], [random.value], COLOURS[0])
+        Trace(name, [auto.value], [random.value])
         for name, (random, auto) in both.items()
         if pd.notna(random.value + auto.value)
     ]
     if not dots:
         return [table]
-    ends = [pick(value for dot in dots for value in (*dot.x, *dot.y)) for pick in (min, max)]
-    drawn = chart(
-        [*dots, Series("equal accuracy", ends, ends)],
-        "Accuracy (%): above the line, RandomFIS is better",
-        "AutoFIS",
-        "RandomFIS",
-        size=(460, 380),
-        name_dots=True,
-    )
-    return [Picture("ours", drawn), table]
+    return [Image("ours", accuracy_pairs(dots)), table]
+
+
+def accuracy_pairs(dots: list[Trace]) -> Picture:
+    """Each dataset's accuracy by RandomFIS against that by AutoFIS."""
+    panel = Panel("Accuracy (%): above the line, RandomFIS is better", dots)
+    names = [dot.name for dot in dots]
+    scales = Scale("AutoFIS"), Scale("RandomFIS")
+    return Picture(partial(chart, [panel], *scales, names, diagonal=True))
 
 
 def _cell(sheet: Sheet, dataset: str, measure: str, point: dict[str, str]) -> Number:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from desrun.report.table import Cell, Heading, Number, Table
+from desrun.report.table import Cell, Heading, Number, ReportTable
 from desrun.reproduce.published import printed
 from desrun.reproduce.views.page import Part
 from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
@@ -75,7 +75,7 @@ def large(sheet: Sheet) -> list[Part]:
         "We read the thesis's 8, 16 and 32 as RandomFIS's s, and use gamma = 0.8.",
     ]
     notes += ["The thesis prints thousands of rules to two decimals."] * (measure == "rules")
-    return [Table(_TITLES[measure], header, rows, notes=notes, labels=2)]
+    return [ReportTable(_TITLES[measure], header, rows, notes=notes, labels=2)]
 
 
 def _settings(sheet: Sheet, combined: Sequence[str]) -> list[_Setting]:
@@ -86,7 +86,7 @@ def _settings(sheet: Sheet, combined: Sequence[str]) -> list[_Setting]:
 
 def _table(
     sheet: Sheet, measure: str, columns: Sequence[_Setting], header: Sequence[Heading]
-) -> Table:
+) -> ReportTable:
     # Tables 13 and 18 repeat cells, and hold some that are lost from the table that they repeat.
     cells = printed("samudio2016_grid").groupby(["dataset", "gamma", "combination", "s"])
     published = cells[measure].first()
@@ -119,7 +119,9 @@ def _table(
     footer: list[list[Cell]] = [
         [f"mean of {len(sheet.present)}", kind, *row] for kind, row in means.items()
     ]
-    return Table(_TITLES[measure], ["dataset", "figure", *header], rows, footer, notes, labels=2)
+    return ReportTable(
+        _TITLES[measure], ["dataset", "figure", *header], rows, footer, notes, labels=2
+    )
 
 
 def _printed_mean(sheet: Sheet, column: _Setting) -> Number:

@@ -1,15 +1,23 @@
 """The leaderboard: the ordinary report's summary, diagram and scores, of one sweep's runs."""
 
-from desrun.report.document import Report
+from desrun.measures import MEASURES
+from desrun.report.figures import rank_section
 from desrun.report.results import Results
-from desrun.reproduce.views.page import Part, Picture
+from desrun.report.score_tables import readable, scores_table, summary_table
+from desrun.report.standings import Standings
+from desrun.reproduce.views.page import Image, Part
 from desrun.reproduce.views.sheet import Sheet
 
 
 def leaderboard(sheet: Sheet) -> list[Part]:
-    if not sheet.results:
+    """Methods go by their ids here, since readers come to find what to type."""
+    runs = list({result.run.path: result.run for _, result in sheet.results}.values())
+    if not runs:
         return []
-    runs = {result.run.path: result.run for _, result in sheet.results}
-    report = Report(Results(list(runs.values())))
-    tables = [report.readable[name] for name in ("summary", "scores") if name in report.readable]
-    return [*(Picture(name, svg) for name, svg in report.diagrams.items()), *tables]
+    ids = {run.settings["method"]: run.settings["method"] for run in runs}
+    standings = Standings(Results(runs, names=ids), MEASURES["accuracy"])
+    parts: list[Part] = []
+    for comparison in standings.comparisons[:1]:
+        if diagram := rank_section(standings, comparison, "").pictures.get("critical-difference"):
+            parts.append(Image("critical-difference", diagram))
+    return [*parts, summary_table(standings), readable(scores_table(standings))]

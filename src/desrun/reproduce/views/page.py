@@ -4,8 +4,10 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from desrun.report.table import Table, to_markdown, to_terminal
+from desrun.report.draw import Picture
+from desrun.report.table import ReportTable, to_markdown, to_terminal
 from desrun.report.table.plain import markdown_text
 
 _INDEX = """\
@@ -16,39 +18,46 @@ _INDEX = """\
 """
 
 
-@dataclass(frozen=True)
-class Picture:
+class Image(NamedTuple):
+    """A `picture` on a page. Its `name` ends the name of its file."""
+
     name: str
-    svg: str
+    picture: Picture
 
 
-Part = Table | Picture | str
+Part = ReportTable | Image | str
 
 
 @dataclass(frozen=True)
 class Page:
+    """The page of one table or figure: its `name` in files, its `title` and its `parts`."""
+
     name: str
     title: str
     parts: Sequence[Part]
 
     def files(self) -> dict[str, str]:
+        """The Markdown page and its images, by file name."""
         files, blocks = {}, [f"# {markdown_text(self.title)}\n"]
         for part in self.parts:
-            if isinstance(part, Picture):
+            if isinstance(part, Image):
                 file = f"{self.name}-{part.name}.svg"
-                files[file] = part.svg + "\n"
+                files[file] = part.picture.svg
                 blocks.append(f"![{part.name}]({file})\n")
-            elif isinstance(part, Table):
+            elif isinstance(part, ReportTable):
                 blocks.append(to_markdown(part))
             else:
                 blocks.append(markdown_text(part) + "\n")
         return {f"{self.name}.md": "\n".join(blocks), **files}
 
     def terminal(self, width: int) -> str:
+        """The page without its images, in lines of up to `width` characters."""
         return "\n".join(
-            to_terminal(part, width) if isinstance(part, Table) else textwrap.fill(part, width)
+            to_terminal(part, width)
+            if isinstance(part, ReportTable)
+            else textwrap.fill(part, width)
             for part in ["", self.title, "", *self.parts]
-            if not isinstance(part, Picture)
+            if not isinstance(part, Image)
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from desrun.report.results import BEST_ON_TEST, Result
-from desrun.report.table import Cell, Number, Table
+from desrun.report.table import Cell, Number, ReportTable
 from desrun.reproduce.published import printed
 from desrun.reproduce.views.page import Part
 from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
@@ -78,7 +78,9 @@ def accuracy(sheet: Sheet) -> list[Part]:
     ]
     notes = [_KINDS] + [f"The means are over {', '.join(sheet.present)}."] * bool(footer)
     notes += ["The oracle knows the labels: it is a bound, not a method."] * ("oracle" in names)
-    table = Table("Accuracy (%)", ["dataset", "figure", *names], rows, footer, notes, labels=2)
+    table = ReportTable(
+        "Accuracy (%)", ["dataset", "figure", *names], rows, footer, notes, labels=2
+    )
     return [table, *_best_settings(sheet)]
 
 
@@ -93,7 +95,9 @@ def _best_settings(sheet: Sheet) -> list[Part]:
             rows.append([sheet.label(dataset), "ours", *ours])
     note = "Ours is the first seed's, and the lowest of any that tie."
     header = ["dataset", "figure", *points]
-    return [Table("The best setting on the test rows", header, rows, (), [note], 2)] * bool(points)
+    return [ReportTable("The best setting on the test rows", header, rows, (), [note], 2)] * bool(
+        points
+    )
 
 
 def _best_setting(seeds: Sequence[Result]) -> str | None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from desrun.report import statistics
 from desrun.report.statistics import ALPHA, Outcome
-from desrun.report.table import Cell, Number, Table
+from desrun.report.table import Cell, Number, ReportTable
 from desrun.reproduce.published import printed
 from desrun.reproduce.views.page import Part
 from desrun.reproduce.views.selection_accuracy import OURS, our_scores, published_scores
@@ -64,7 +64,7 @@ def rank_table(title: str, listed: pd.DataFrame, scores: Mapping[str, pd.DataFra
         cells = [column[a, b] for column in found]
         if len(own) or any(cell.mark for cell in cells):
             rows.append([f"{a} against {b}", "*" * len(own), *cells])
-    return Table(title, ["test", "as printed", *scores], rows, notes=[_RANK_NOTE])
+    return ReportTable(title, ["test", "as printed", *scores], rows, notes=[_RANK_NOTE])
 
 
 def _pair_cells(scores: pd.DataFrame) -> dict[tuple[str, str], Number]:
@@ -91,7 +91,9 @@ def proportions(sheet: Sheet) -> list[Part]:
         "The two-proportion z of the error rates, negative if the method errs less than the other; "
         "* is significant at 0.05. With several seeds, the error rates are their means."
     )
-    return [Table("z on the test rows", ["method", "against", *z], rows, (), [note], labels=2)]
+    return [
+        ReportTable("z on the test rows", ["method", "against", *z], rows, (), [note], labels=2)
+    ]
 
 
 def marks(sheet: Sheet) -> list[Part]:
@@ -105,7 +107,7 @@ def marks(sheet: Sheet) -> list[Part]:
     note = (
         "By the two-proportion z at 0.05. The published column follows from the printed accuracy."
     )
-    return [Table("Whom each method beats significantly", ["method", *z], rows, notes=[note])]
+    return [ReportTable("Whom each method beats significantly", ["method", *z], rows, notes=[note])]
 
 
 def _z_values(sheet: Sheet) -> dict[str, dict[tuple[str, str], Outcome]]:

@@ -1,0 +1,38 @@
+"""Figures with a panel for each dataset. Drawing is slow, so their number is limited."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from desrun.report.draw import Picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_LINES = 8
+"""More named lines than this cannot be followed in a small panel."""
+_PANELS_A_PAGE = 12
+_Item = TypeVar("_Item")
+
+
+def paged(
+    stem: str, caption: str, panels: Sequence[_Item], draw: Callable[[Sequence[_Item]], "Figure"]
+) -> dict[str, Picture]:
+    """As many pictures as it takes for each to fit on a page, by the stems of their files."""
+    pictures = {}
+    for page, start in enumerate(range(0, len(panels), _PANELS_A_PAGE), 1):
+        part = panels[start : start + _PANELS_A_PAGE]
+        pictures[stem if page == 1 else f"{stem}-page{page}"] = Picture(
+            partial(draw, part), caption
+        )
+    return pictures
+
+
+def limit_note(drawn: int, available: int) -> list[str]:
+    """Says so if some datasets have no panel."""
+    if drawn >= available:
+        return []
+    return [
+        f"Drawn for {drawn} of {available} datasets. --panels {available} draws all, and "
+        "--where dataset=NAME chooses."
+    ]

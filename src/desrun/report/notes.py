@@ -1,0 +1,182 @@
+"""What a reader must know before comparing the figures."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from desrun.report.naming import BOUND, listed, shown
+from desrun.report.results import Result, Results
+from desrun.report.standings import Standings
+from desrun.report.wording import count, some
+
+
+def setup(results: Results) -> list[str]:
+    """The settings that no method's name shows: the general ones, and any others that were set."""
+    unnamed = {
+        key: value
+        for method in results.methods.values()
+        for key, value in method.settings.items()
+        if "." not in key and key != "method" and key not in method.tags
+    }
+    fixed = {key: value for key, value in unnamed.items() if value != "default"}
+    if not any("seed" in method.settings for method in results.methods.values()):
+        seeds = sorted({result.run.settings["seed"] for result in results.shown})
+        fixed["seed"] = ",".join(map(str, seeds))
+    parts = [listed(fixed)] if fixed else []
+    if own := [key for key, value in unnamed.items() if value == "default"]:
+        parts.append(f"each dataset's own {' and '.join(own)}")
+    notes = [f"Unless a name says otherwise: {'; '.join(parts)}."] if parts else []
+    if changed := _changed(results):
+        notes.append(f"Changed from the defaults: {'; '.join(changed)}.")
+    return notes
+
+
+def _changed(results: Results) -> list[str]:
+    """Each changed parameter of a method, pool or dataset, and whose it is if not everyone's."""
+    holders: dict[str, set[str]] = defaultdict(set)
+    changers: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for result in results.shown:
+        method, settings = result.method, result.run.settings
+        changed = set(result.run.provenance.get("changed", ())) - {BOUND, *method.tags}
+        for key, value in settings.items():
+            of_data = key.startswith("dataset.")
+            if of_data or ("." in key and key in method.settings):
+                owner = results.datasets[result.dataset] if of_data else results.titles[method.name]
+                holders[key].add(owner)
+                if key in changed or of_data:
+                    changers[key, shown(value)][owner] = None
+    return [
+        f"{key}={value}"
+        if holders[key] == owners.keys() and not key.startswith("dataset.")
+        else f"{key}={value} for {', '.join(owners)}"
+        for (key, value), owners in sorted(changers.items())
+    ]
+
+
+def cautions(standings: Standings) -> list[str]:
+    """Which cells are old, incomplete, empty or flattered."""
+    results, title = standings.results, standings.measure.title
+
+    def runs(found: Iterable[Result]) -> list[str]:
+        return list(map(results.describe, found))
+
+    def progress(found: Iterable[Result]) -> list[str]:
+        return [
+            f"{results.describe(r)} has {r.run.finished} of {r.run.n_folds} folds" for r in found
+        ]
+
+    everything = results.shown
+    scored = [pair for seeds in standings.folds.values() for pair in seeds.items()]
+    notes = [
+        (
+            "† Made by another version of the code than the newest run",
+            runs(filter(results.is_outdated, everything)),
+            " Rerun to update.",
+        ),
+        (
+            "‡ Incomplete, so neither ranked nor averaged",
+            progress(result for result in everything if not result.run.complete),
+            " Rerun to finish.",
+        ),
+        ("Incomplete seeds are left out", progress(results.unfinished), " Rerun to finish."),
+        (
+            "Not shown, since a newer or more complete run has the same settings and data",
+            [
+                f"{results.describe(r)} (code={r.run.provenance['code_version'][:6]})"
+                for r in results.replaced
+            ],
+            "",
+        ),
+        *((f"No {title}, as {why}", runs(found), "") for why, found in standings.lacking.items()),
+        (
+            f"Folds in which {title} is undefined are left out of",
+            runs(result for result, scores in scored if np.isnan(scores).any()),
+            "",
+        ),
+        (
+            "The methods have different seeds, so their means cover different folds, on",
+            _datasets_with_unequal_seeds(standings),
+            " Tests on one dataset use only the seeds that both methods have.",
+        ),
+        (
+            "Different data under one name count as different datasets",
+            sorted({r.dataset for r in everything if r.dataset != str(r.run.settings["dataset"])}),
+            "",
+        ),
+        (
+            "An upper bound that uses the test labels, so never ranked",
+            [results.titles[name] for name, method in results.methods.items() if method.is_bound],
+            "",
+        ),
+        (
+            "scaling=thesis takes its ranges from all rows, test rows included",
+            sorted(
+                {
+                    results.titles[result.method.name]
+                    for result in everything
+                    if result.run.settings.get("scaling") == "thesis"
+                }
+            ),
+            "",
+        ),
+    ]
+    return [f"{start}: {some(names)}.{advice}" for start, names, advice in notes if names]
+
+
+def format_1(results: Results) -> list[str]:
+    """What the runs of the first release lack."""
+    old = sum(result.is_format_1 for result in results.shown)
+    if not old:
+        return []
+    return [
+        f"desrun 0.1 made {count(old, 'run')}. It stored no probabilities, which curves and "
+        "measures such as ROC AUC need, and did not record which parameters were changed from "
+        "their defaults: see the table of settings."
+    ]
+
+
+def _datasets_with_unequal_seeds(standings: Standings) -> list[str]:
+    seeds: dict[tuple[str, int], set[frozenset[int]]] = defaultdict(set)
+    groups = {m: i for i, each in enumerate(standings.comparisons) for m in each.methods}
+    for (dataset, method), runs in standings.folds.items():
+        if method in groups:
+            seeds[dataset, groups[method]].add(frozenset(r.run.settings["seed"] for r in runs))
+    unequal = {dataset for (dataset, _), sets in seeds.items() if len(sets) > 1}
+    return [title for name, title in standings.results.datasets.items() if name in unequal]
+
+
+def omissions(standings: Standings) -> list[str]:
+    """What the ranks leave out, and why."""
+    results, scores, found = standings.results, standings.scores, standings.comparisons
+    if scores.shape[1] < 2:
+        return ["Ranks and tests need two or more methods."]
+    grouped = {method for comparison in found for method in comparison.methods}
+    scored = {method for _, method in standings.means}
+    notes = []
+    if len(found) > 1:
+        notes.append(
+            "Only methods that saw the same folds (one protocol and seed) are ranked together, "
+            f"which makes {len(found)} groups."
+        )
+    if alone := [results.titles[m] for m in scores if m in scored and m not in grouped]:
+        notes.append(
+            f"Not ranked, as no other method has complete runs on the same folds: {some(alone)}."
+        )
+    for comparison in found:
+        had = scores[comparison.methods].dropna(how="all").index
+        if gaps := [results.datasets[name] for name in had if name not in comparison.datasets]:
+            kept = count(len(comparison.datasets), "dataset")
+            notes.append(f"Ranks and means cover {kept}. Some methods lack {some(gaps)}.")
+        if sparse := [results.titles[m] for m in comparison.methods if m not in comparison.merits]:
+            notes.append(f"Not ranked, as they lack too many datasets: {some(sparse)}.")
+    return notes
+
+
+def machines(results: Results) -> str:
+    """Where the times were measured."""
+    seen = (result.run.provenance for result in results.shown)
+    found = sorted({f"{p.get('cpu')} ({count(p.get('threads', 0), 'thread')})" for p in seen})
+    if len(found) > 1:
+        return f"Times are not comparable: they were measured on {'; '.join(found)}."
+    return f"Measured on {found[0]}."

@@ -1,0 +1,178 @@
+"""What the figures show, read back from matplotlib and from the written files."""
+
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+from desrun.cli.report import main
+from desrun.core.errors import InputError
+from desrun.report import make_report
+from desrun.report.draw.ranks import cliques
+from tests.report.stored import Page, noisy_answers, store, store_sweep
+
+AWKWARD = r'_"><script>$x^$ \input{y} 5%'
+
+
+def lines(axes):
+    return [line.get_xydata() for line in axes.lines]
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_a_numeric_sweep_is_plotted_with_its_mean_and_the_spread_of_seeds(tmp_path):
+    for dataset, level in (("d0", 0.5), ("d1", 0.7), ("d2", 0.6)):
+        for noise in (0.2, None, 0.1):
+            for seed, shift in enumerate((-0.01, 0, 0.01)):
+                settings = {"seed": seed} | ({"label_noise": noise} if noise else {})
+                store(tmp_path, dataset, "ola", [level - (noise or 0) + shift], settings)
+    report = make_report(tmp_path, panels=1)
+    figure = report.figures["accuracy-against-label_noise"]
+    mean, first = figure.axes
+    assert (mean.get_title(), first.get_title()) == ("Mean of 3 datasets", "d0")
+    assert legend(figure) == ["OLA"]
+    np.testing.assert_allclose(lines(mean), [[[0, 60], [0.1, 50], [0.2, 40]]])
+    np.testing.assert_allclose(first.collections[0].get_segments()[0], [[0, 49], [0, 51]])
+    assert "Drawn for 1 of 3 datasets" in report.html()
+
+
+def test_any_measure_is_plotted_against_a_setting_of_words(tmp_path):
+    for pool, rules in (("trees", 9), ("bagging", 4)):
+        settings = {"pool": pool, f"pool.{pool}_size": 3}
+        store(tmp_path, "wine", "ola", [0.5], settings, columns={"n_rules": rules})
+    figures = make_report(tmp_path, measure="n_rules", against="pool", panels=1).figures
+    [axes] = figures["n_rules-against-pool"].axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["bagging", "trees"]
+    np.testing.assert_allclose(lines(axes), [[[0, 4], [1, 9]]])
+
+
+def test_the_curves_are_scikit_learns_for_the_rarer_class(tmp_path):
+    true, predicted, probabilities = noisy_answers(1.5)
+    store(tmp_path, "clinic", "m", [0.5] * 2, labels=(true, predicted), probabilities=probabilities)
+    figures = make_report(tmp_path).figures
+    ill, scores = true == "ill", probabilities[:, 0]
+    assert figures["roc"].axes[0].get_title() == "clinic: ill"
+    roc, recall, calibration = (
+        lines(figures[name].axes[0])[0].T for name in ("roc", "precision-recall", "calibration")
+    )
+    np.testing.assert_allclose(roc, metrics.roc_curve(ill, scores, drop_intermediate=False)[:2])
+    area = np.trapezoid(recall[1], recall[0])
+    assert area == pytest.approx(metrics.average_precision_score(ill, scores))
+    np.testing.assert_allclose(calibration[::-1], calibration_curve(ill, scores, n_bins=10))
+
+
+def test_a_confusion_matrix_counts_all_folds_with_true_classes_as_rows(tmp_path):
+    store(tmp_path, "wine", "ola", [0.5] * 3, labels=([1] * 7 + [2], [2] * 7 + [2]))
+    [axes] = make_report(tmp_path).figures["confusion"].axes
+    places = {text.get_text(): axes.transData.transform(text.get_position()) for text in axes.texts}
+    assert places["21"][0] == places["3"][0]
+    assert places["21"][1] > places["3"][1]
+
+
+def test_two_hundred_classes_make_a_small_page_that_lists_the_worst_errors(tmp_path):
+    true = [*range(200), 7, 7]
+    store(tmp_path, "birds", "ola", [0.9] * 3, labels=(true, [*range(200), 9, 9]))
+    page = make_report(tmp_path).html()
+    assert "200 classes. Commonest errors: 7 as 9 (6)." in page
+    assert len(page) < 50_000
+
+
+def test_bars_join_the_longest_stretches_in_which_no_pair_differs():
+    ranks = np.array([1.0, 1.5, 2.0, 2.4, 4.0, 6.0, 6.5])
+    assert cliques(abs(ranks[:, None] - ranks) > 1) == [(0, 2), (1, 3), (5, 6)]
+    neighbours_differ = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]], dtype=bool)
+    assert cliques(neighbours_differ) == [(1, 2)]
+
+
+def test_wilcoxon_holm_parts_neighbours_that_nemenyi_joins(tmp_path):
+    store_sweep(tmp_path, 7)
+    report = make_report(tmp_path, panels=0)
+    beaten = report.tables["pairs"]["Wilcoxon-Holm"].to_dict()
+    assert beaten == {"good": "fair and the 1 below it", "fair": "poor"}
+    for name, n_bars in (("critical-difference", 2), ("wilcoxon-holm", 0)):
+        bars = report.figures[name].axes[0].collections[2:]
+        assert sum(len(each.get_segments()) for each in bars) == n_bars
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    """A report with every kind of figure, in which every name is awkward."""
+    folder = tmp_path_factory.mktemp("results")
+    grids = [pd.DataFrame({"k": [1, 2], "accuracy": [0.5, 0.6]})] * 2
+    true, predicted, probabilities = noisy_answers(1)
+    labels = [np.where(each == "ill", AWKWARD, "well") for each in (true, predicted)]
+    answers = {"labels": labels, "probabilities": probabilities, "grids": grids}
+    for dataset in (AWKWARD, "wine"):
+        for size in (1, 2):
+            store(folder, dataset, AWKWARD, [0.5, size / 3], {f"pool.{AWKWARD}": size}, **answers)
+    make_report(folder, panels=1, out=folder / "report")
+    return folder / "report"
+
+
+def test_the_page_is_self_contained_and_names_stay_text(written):
+    parsed = Page((written / "report.html").read_text(encoding="utf-8"))
+    assert not parsed.tags & {"script", "img", "link", "iframe"}
+    assert not parsed.attributes & {"src", "onerror"}
+    assert AWKWARD in parsed.texts
+    for file in written.glob("*.svg"):
+        assert AWKWARD in "".join(ElementTree.parse(file).getroot().itertext()), file.name
+
+
+def test_every_figure_is_a_pdf_in_report_tex_and_every_table_has_a_label(written):
+    document = (written / "report.tex").read_text()
+    included = re.findall(r"\\includegraphics\[.*\]\{(.*)\.pdf\}", document)
+    assert sorted(included) == sorted(file.stem for file in written.glob("*.svg"))
+    assert len(included) == 9
+    for name in included:
+        assert b"/Type3" not in (written / f"{name}.pdf").read_bytes()
+    for name in re.findall(r"^\\input\{(.*)\}", document, re.M):
+        assert rf"\label{{tab:{name}}}" in (written / f"{name}.tex").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_report_compiles_as_it_is(written, tmp_path):
+    options = ["-interaction=nonstopmode", "-no-shell-escape", f"-output-directory={tmp_path}"]
+    command = ["pdflatex", *options, "report.tex"]
+    done = subprocess.run(command, cwd=written, capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout
+    assert b"Overfull" not in done.stdout
+
+
+def test_the_files_do_not_depend_on_the_time_or_on_the_users_style(tmp_path, monkeypatch):
+    store(tmp_path, "wine", "ola", [0.9])
+    make_report(tmp_path, out=tmp_path / "a")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        make_report(tmp_path, out=tmp_path / "b")
+        assert matplotlib.rcParams["font.size"] == 30
+    for name in ("confusion.svg", "confusion.pdf", "report.html"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pdf_is_made_and_a_failure_leaves_no_stale_one(tmp_path):
+    store(tmp_path, "wine", "ola", [0.9])
+    main([str(tmp_path), "--pdf", "--panels=0"])
+    assert (tmp_path / "report/report.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(InputError, match=r"Unicode character .* use --rename"):
+        make_report(tmp_path, names={"wine": "酒"}, panels=0, out=tmp_path / "report", pdf=True)
+    assert not (tmp_path / "report/report.pdf").exists()
+
+
+def test_a_missing_pdflatex_costs_one_line_and_only_the_pdf(tmp_path, monkeypatch, capsys):
+    store(tmp_path, "wine", "ola", [0.9])
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SystemExit, match="1"):
+        main([str(tmp_path), "--pdf", "--panels=0"])
+    [line] = capsys.readouterr().err.splitlines()
+    assert "pdflatex is not installed" in line
+    assert (tmp_path / "report/report.tex").exists()
