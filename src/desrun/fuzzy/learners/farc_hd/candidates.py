@@ -107,10 +107,10 @@ def _start_walk(n_terms: int, n_blocks: int, max_conditions: int) -> _Walk:
 
 
 @inner_kernel
-def _extended_firing(degrees: Floats, walk: _Walk, term: int, start: int, stop: int) -> float:
+def _extended_firing(degrees: Floats, walk: _Walk, term: int, positions: range) -> float:
     """The firing of the walk's premise and `term` together, summed over some fired blocks."""
     summed = filled(0)
-    for i in range(start, stop):
+    for i in positions:
         summed = summed + load(walk.firing, i) * load(degrees, term, walk.fired_blocks[i])
     return float(total(summed))
 
@@ -153,13 +153,13 @@ def _list_candidates(
             term = walk.lists[level, later]
             if columns[term] == columns[walk.path[level]]:
                 break
-            own = _extended_firing(degrees, walk, term, np.int64(0), n_own_fired)
+            own = _extended_firing(degrees, walk, term, range(n_own_fired))
             if own < least_firing:
                 continue
             everywhere = own
             for start in range(n_own_fired, n_fired, _BLOCKS_BETWEEN_CHECKS):
                 stop = min(start + _BLOCKS_BETWEEN_CHECKS, n_fired)
-                everywhere += _extended_firing(degrees, walk, term, start, stop)
+                everywhere += _extended_firing(degrees, walk, term, range(start, stop))
                 if is_last and own < LEAST_CONFIDENCE * everywhere:
                     break
             confidence = own / everywhere

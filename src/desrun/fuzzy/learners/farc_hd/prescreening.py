@@ -47,11 +47,9 @@ def prescreen(
 
 
 @inner_kernel
-def _weighted_firing(
-    degrees: Floats, row_weights: Floats, premise: Ints, start: int, stop: int
-) -> float:
+def _weighted_firing(degrees: Floats, row_weights: Floats, premise: Ints, blocks: range) -> float:
     summed = filled(0)
-    for block in range(start, stop):
+    for block in blocks:
         firing = load(row_weights, block)
         for condition in range(len(premise)):
             firing = firing * load(degrees, premise[condition], block)
@@ -74,16 +72,17 @@ def _best_candidate(
     `covers` keeps each candidate's weighted strength on its class when that was last measured.
     It can only have fallen since, so it rules out most candidates without a look at the rows.
     """
+    own_blocks, other_blocks = range(n_own_blocks), range(n_own_blocks, len(row_weights))
     best, best_score = -1, -np.inf
     for candidate in range(len(premises)):
         if covers[candidate] < _LEAST_COVER or covers[candidate] * (1 - prior) <= best_score:
             continue
         premise = premises[candidate]
-        own = _weighted_firing(degrees, row_weights, premise, np.int64(0), n_own_blocks)
+        own = _weighted_firing(degrees, row_weights, premise, own_blocks)
         covers[candidate] = cover = own * confidences[candidate]
         if cover < _LEAST_COVER or cover * (1 - prior) <= best_score:
             continue
-        others = _weighted_firing(degrees, row_weights, premise, n_own_blocks, len(row_weights))
+        others = _weighted_firing(degrees, row_weights, premise, other_blocks)
         score = cover * (own / (own + others) - prior)
         if score > best_score:
             best, best_score = candidate, score

@@ -127,7 +127,8 @@ class FHGBML(RuleClassifier):
         """
         values, labels = self._read_training(X, y)
         terms = Vocabulary.of(even_terms(self.columns_, values, FOURTEEN_TERMS))
-        meter, rules = ProgressMeter(progress, self.n_generations + 1), []
+        meter = ProgressMeter(progress, self.n_generations + 1)
+        rules = np.empty((0, 0), dtype=np.int32)
         if len(terms) > 0:
             blocks = RowBlocks.by_class(labels, values)
             table = TermTable.of(degree_table(terms, values), column_starts(terms), blocks)

@@ -37,8 +37,9 @@ class Nursery(NamedTuple):
         # Rank r has the weight 1 / r. The best is kept anyway, so it is seldom drawn.
         weights = np.cumsum(1 / np.append(size, np.arange(1, size)))
         tickets = np.searchsorted(weights, np.linspace(0, weights[-1], _TICKETS_A_RANK * size))
-        generations = (Chromosomes.empty(size, len(n_terms)) for _ in range(2))
-        return cls(*generations, tickets, columns, bits, np.zeros(1, np.int64), patience, stream)
+        population, parents = (Chromosomes.empty(size, len(n_terms)) for _ in range(2))
+        n_stale = np.zeros(1, dtype=np.int64)
+        return cls(population, parents, tickets, columns, bits, n_stale, patience, stream)
 
 
 @inner_kernel

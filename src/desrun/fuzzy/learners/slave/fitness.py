@@ -1,6 +1,6 @@
 """How good a chromosome of 2SLAVE is, as the next rule of a class."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, SupportsIndex
 
 import numpy as np
 
@@ -104,7 +104,12 @@ def _gain(table: TermTable, goal: Goal, term_sets: Ints, n_active: int, cache: G
 
 @search_kernel
 def score_population(
-    table: TermTable, goal: Goal, population: Chromosomes, cache: GainCache, first: int, step: int
+    table: TermTable,
+    goal: Goal,
+    population: Chromosomes,
+    cache: GainCache,
+    first: SupportsIndex,
+    step: SupportsIndex,
 ) -> None:
     """Set the gain and simplicity of the chromosomes `first`, `first + step`, ..."""
     n_columns = population.term_sets.shape[1]
