@@ -56,9 +56,9 @@ class Ishibuchi(RuleClassifier):
     >>> from desrun import Ishibuchi
     >>> model = Ishibuchi(n_terms=2).fit([[0], [1], [9], [10]], ["no", "no", "yes", "yes"])
     >>> model.rules_[["conditions", "class", "weight"]]
-       conditions class  weight
-    0   x0 is low    no     0.9
-    1  x0 is high   yes     0.9
+                conditions class  weight
+    0  x0 is below about 5    no     0.9
+    1  x0 is above about 5   yes     0.9
     """
 
     def __init__(

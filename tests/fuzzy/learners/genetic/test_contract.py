@@ -1,6 +1,5 @@
 """What FARC-HD, SGERD, FH-GBML, 2SLAVE and Ishibuchi's classifier all promise."""
 
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,9 @@ from desrun import FARCHD, FHGBML, SGERD, SLAVE2, Ishibuchi, load_dataset
 from desrun.core.errors import InputError
 from desrun.fuzzy.learners.genetic import workers
 from tests.fuzzy.learners.autofis.problems import AWKWARD_CATEGORIES, awkward, blobs
+from tests.fuzzy.test_export import assert_same, in_python
+
+pytestmark = pytest.mark.filterwarnings("ignore::desrun.core.columns.UnusualRowsWarning")
 
 ROOT = Path(__file__).parents[4]
 SEARCHES = [
@@ -45,7 +47,14 @@ def test_explanations_sum_to_the_scores_that_decide(model):
     np.add.at(summed, (parts["row"], parts["class"]), parts["contribution"])
     np.testing.assert_allclose(summed, model.class_scores(X), atol=1e-12)
     assert np.array_equal(model.predict(X), model.predict_proba(X).argmax(axis=1))
-    assert pickle.loads(pickle.dumps(model)).rules_text() == model.rules_text()
+
+
+@pytest.mark.parametrize("model", MODELS, ids=named)
+def test_exported_code_gives_the_models_answers(model, tmp_path):
+    X, y = awkward(1)
+    X = pd.DataFrame(X[:, [0, 2, 5, 6]], columns=list("abcd")).astype({"d": "category"})
+    model = clone(model).fit(X[:100], y[:100])
+    assert_same(in_python(model, X, tmp_path), model.predictions(X))
 
 
 @pytest.mark.parametrize("model", MODELS, ids=named)

@@ -81,6 +81,8 @@ def test_one_rule_can_name_terms_that_are_not_neighbours():
     X = np.column_stack([random.random(300), random.integers(7, size=300), random.random(300)])
     y = np.isin(X[:, 1], [1, 4, 5])
     model = SLAVE2(random_state=0).fit(X, y)
-    assert model.rules_["class"].tolist() == [False, True]
-    assert not model.rules_["conditions"].str.contains("x0|x2").any()
+    assert model.rules_[["conditions", "class"]].to_numpy().tolist() == [
+        ["x1 is one of {0, 2, 3, 6}", False],
+        ["x1 is one of {1, 4, 5}", True],
+    ]
     assert model.score(X, y) == 1

@@ -26,7 +26,7 @@ def even_terms(
         A numeric column gets one partition of its range for each of these numbers of terms.
     whole_numbers : int
         But if it holds only whole numbers, and its range spans at most this many, it gets one
-        term for each.
+        sharp term for each.
 
     Returns
     -------
@@ -34,7 +34,9 @@ def even_terms(
         A categorical column has a term for each of its MOST_CATEGORIES commonest categories.
     """
     lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    partitions = [(_names(size, len(sizes)), np.linspace(lows, highs, size).T) for size in sizes]
+    partitions = [
+        (_names(size, len(sizes)), np.linspace(lows, highs, size).T.tolist()) for size in sizes
+    ]
     terms = []
     for column in np.flatnonzero(lows < highs).tolist():
         cells, categories = values[column], columns.categories[column]
@@ -44,11 +46,14 @@ def even_terms(
             every = category_terms(column, categories)
             terms += [every[code] for code in commonest]
         elif spans_few_whole_numbers(cells, whole_numbers):
-            peaks = lows[column] + np.arange(highs[column] - lows[column] + 1)
-            terms += _triangles(column, [str(int(peak)) for peak in peaks], peaks)
+            numbers = range(int(lows[column]), int(highs[column]) + 1)
+            terms += [Literal(column, str(number), (float(number),) * 4) for number in numbers]
         else:
-            for names, peaks in partitions:
-                terms += _triangles(column, names, peaks[column])
+            terms += [
+                Literal(column, name, span(peaks[column], i, i))
+                for names, peaks in partitions
+                for i, name in enumerate(names)
+            ]
     return terms
 
 
@@ -63,10 +68,6 @@ def _names(size: int, n_partitions: int) -> list[str]:
     if n_partitions == 1:
         return list(TERM_NAMES[size])
     return [f"{name} ({i} of {size})" for i, name in enumerate(TERM_NAMES[size], start=1)]
-
-
-def _triangles(column: int, names: list[str], peaks: Floats) -> list[Literal]:
-    return [Literal(column, name, span(peaks, i, i)) for i, name in enumerate(names)]
 
 
 def column_starts(vocabulary: Vocabulary) -> Ints:
