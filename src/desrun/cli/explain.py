@@ -44,8 +44,9 @@ def main(argv: list[str]) -> None:
             part = rows.iloc[start : start + _ROWS_AT_ONCE]
             reasons = _counting_from_one(model.explain(part), start)
             if has_rules:
-                labels = dict(enumerate(model.predict(part).tolist(), start + 1))
-            _show(_rules(reasons, labels) if has_rules else _selections(reasons))
+                _show(_rules(reasons, dict(enumerate(model.predict(part).tolist(), start + 1))))
+            else:
+                _show(_selections(reasons) if "neighbours" in reasons else _blends(reasons))
 
 
 def _show(lines: Iterable[str]) -> None:
@@ -109,6 +110,14 @@ def _selections(reasons: "pd.DataFrame") -> Iterator[str]:
             members = list(zip(line["answers"], *(line[name] for name in measures), strict=True))
             yield from (template.format(at, *members[at - 1]) for at in line["selected"])
             yield f"  {len(line['selected'])} of {len(members)} members selected"
+
+
+def _blends(reasons: "pd.DataFrame") -> Iterator[str]:
+    for line in reasons.to_dict("records"):
+        yield f"Row {line['row']}: {line['prediction']} ({line['probability']:.2f})"
+        members = (line[name] for name in ("members", "answers", "supports", "weights"))
+        for member, label, support, weight in zip(*members, strict=True):
+            yield f"  {member} says {label}: support {support:.3g}, weight {weight:.3g}"
 
 
 def _listed(items: Iterable[Any]) -> str:

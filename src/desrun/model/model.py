@@ -14,7 +14,6 @@ from desrun.core.arrays import Array, Floats
 from desrun.core.contract import answer, innermost, layers, unwrap, wrapped
 from desrun.core.errors import InputError
 from desrun.core.parallel import limited_threads
-from desrun.core.values import category_text, match_categories
 from desrun.data import Encoder, Schema, read_features
 from desrun.data.dataset import FileLayout
 from desrun.data.reading.table import numbered_names
@@ -27,7 +26,7 @@ class Model:
     """A fitted estimator with its preprocessing, as `load_model` returns it.
 
     Its methods take rows `X` as a DataFrame, or as the path of a data file. Columns are matched by
-    name, and any others are ignored. Only an estimator that was fitted on an array takes an array.
+    name, and any others are ignored. An array must have the training columns, in order.
 
     Attributes
     ----------
@@ -77,7 +76,7 @@ class Model:
         }
         schema = Schema(names, categorical, "label", FileLayout((*names, "label"), columns.named))
         versions = {"desrun": desrun.__version__, "scikit-learn": sklearn.__version__}
-        provenance = {"versions": versions, "fitted_on_array": not columns.named}
+        provenance = {"versions": versions, "fitted_on": "table" if columns.named else "array"}
         return cls(estimator, None, schema, {"method": type(estimator).__name__}, provenance)
 
     @property
@@ -135,36 +134,15 @@ class Model:
         return save_model(self, path)
 
     def _inputs(self, X: Rows) -> pd.DataFrame | Array:
-        frame = read_features(X, self.schema) if isinstance(X, str | Path) else self._matched(X)
-        if self.provenance.get("fitted_on_array"):
-            frame = frame.set_axis(range(frame.shape[1]), axis="columns")
-        return frame if self.encoder is None else self.encoder.transform(frame)
-
-    def _matched(self, X: pd.DataFrame | Array) -> pd.DataFrame:
-        features = list(self.schema.features)
-        if self.provenance.get("fitted_on_array"):
-            X = pd.DataFrame(X)
-            if X.shape[1] == len(features) and set(X.columns) != set(features):
-                X = X.set_axis(features, axis="columns")
-        if not isinstance(X, pd.DataFrame):
-            raise InputError("X must be a DataFrame or a path, so that columns match by name")
-        X = X.rename(columns=str)
-        if missing := [name for name in features if name not in X.columns]:
-            raise InputError(f"X lacks the column(s) {', '.join(map(repr, missing))}")
-        frame = X[features]
-        if frame.columns.has_duplicates:
-            repeated = frame.columns[frame.columns.duplicated()][0]
-            raise InputError(f"X has two columns named {repeated!r}; rename one")
-        for name, known in self.schema.categorical.items():
-            frame[name] = _spelt_as(known, frame[name])
-        return frame
-
-
-def _spelt_as(known: tuple[str, ...], column: pd.Series) -> pd.Categorical:
-    """The column with each value spelt as in training, where it may have been True for 1."""
-    codes, values = pd.factorize(column)
-    texts = [
-        known[position] if position >= 0 else category_text(value)
-        for value, position in zip(values, match_categories(values, known), strict=True)
-    ]
-    return pd.Categorical(texts).take(codes, allow_fill=True)
+        fitted_on = self.provenance.get("fitted_on")  # Only a model made by `of` has this.
+        if fitted_on is None or isinstance(X, str | Path):
+            X = read_features(X, self.schema)
+        # Otherwise the cells stay as they are, since the estimator was fitted on such cells.
+        if isinstance(X, pd.DataFrame) and fitted_on == "table":
+            X = X.rename(columns=str)
+            if missing := [name for name in self.schema.features if name not in X.columns]:
+                raise InputError(f"X lacks the column(s) {', '.join(map(repr, missing))}")
+            X = X[list(self.schema.features)]
+        elif isinstance(X, pd.DataFrame) and fitted_on == "array":
+            X = X.set_axis(range(X.shape[1]), axis="columns")
+        return X if self.encoder is None else self.encoder.transform(X)
