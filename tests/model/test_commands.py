@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from desrun import load_model
 from desrun.cli import outputs
 from desrun.core.spreadsheet import read_text, write_csv
+from desrun.data import read_dataset
 from tests.cli.commands import write
 from tests.model.patients import patients
 
@@ -143,3 +144,11 @@ def test_of_two_writers_to_one_file_the_later_ones_rows_remain_whole(desrun, tra
     monkeypatch.setattr(outputs, "write_csv", overtaken)
     assert desrun("predict", "m", "new.csv", "-o", "out.csv").status == 0
     assert Path("out.csv").read_text(encoding="utf-8") == desrun("predict", "m", "new.csv").out
+
+
+def test_a_column_of_percentages_may_come_back_as_numbers(desrun):
+    patients().assign(pulse=lambda rows: rows.pulse.map("{}%".format)).to_csv(DATA, index=False)
+    desrun("train", "method=knn", f"dataset.path={DATA}", "-o", "m")
+    model = load_model("m")
+    for rows in (read_dataset(DATA).X, pd.read_csv(DATA, keep_default_na=False)):
+        assert_allclose(model.predict_proba(rows), model.predict_proba(DATA))

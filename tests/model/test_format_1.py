@@ -19,7 +19,9 @@ FOLDER = Path(__file__).parent / "format_1"
 RECORDED = json.loads(gzip.decompress((FOLDER / "recorded.json.gz").read_bytes()))
 OWN_CLASSES = ["own_classes.Damped", "own_classes.FirstRows"]
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.InconsistentVersionWarning", "ignore:cells are missing"
+)
 
 
 @pytest.fixture(autouse=True)

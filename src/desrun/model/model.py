@@ -1,6 +1,6 @@
 """An estimator together with all that is needed to put new rows before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -136,7 +136,7 @@ class Model:
     def _inputs(self, X: Rows) -> pd.DataFrame | Array:
         fitted_on = self.provenance.get("fitted_on")  # Only a model made by `of` has this.
         if fitted_on is None or isinstance(X, str | Path):
-            X = read_features(X, self.schema)
+            X = read_features(X, self._schema_for(X))
         # Otherwise the cells stay as they are, since the estimator was fitted on such cells.
         if isinstance(X, pd.DataFrame) and fitted_on == "table":
             X = X.rename(columns=str)
@@ -146,3 +146,12 @@ class Model:
         elif isinstance(X, pd.DataFrame) and fitted_on == "array":
             X = X.set_axis(range(X.shape[1]), axis="columns")
         return X if self.encoder is None else self.encoder.transform(X)
+
+    def _schema_for(self, X: Rows) -> Schema:
+        """Numbers in memory have no percent signs; they are on the scale that reading gives."""
+        layout = self.schema.layout
+        if isinstance(X, str | Path) or not layout.percent:
+            return self.schema
+        text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else ()
+        signed = tuple(name for name in layout.percent if name in text)
+        return replace(self.schema, layout=replace(layout, percent=signed))
