@@ -1,7 +1,9 @@
-# 100 bagged perceptrons
+# 100 bagged perceptrons, calibrated to give probabilities
 name: perceptrons
 _target_: desrun.Bagging
 n_members: 100
 fraction: 1.0
 base:
-  _target_: sklearn.linear_model.Perceptron
+  _target_: desrun.pools.CalibratedPerceptron
+  max_iter: 100
+  cv: 5

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import issparse
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from desrun.core.errors import InputError
 from desrun.data import Encoder
 
 
@@ -40,3 +42,49 @@ def test_test_rows_leave_no_trace_unless_their_ranges_are_asked_for():
 def test_a_column_with_no_training_value_counts_for_nothing():
     X = frame([np.nan, np.nan, 1e6], [None, None, "red"])
     assert Encoder().fit(X[:2]).transform(X).tolist() == [[0, 0]] * 3
+
+
+def test_standard_scaling_matches_scikit_learns():
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((41, 5)) < 0.2, np.nan, 1e3 + rng.normal(size=(41, 5)))
+    X[:, 2] = 0.1
+    oracle = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(X[:30])
+    np.testing.assert_allclose(
+        Encoder("standard").fit(X[:30]).transform(X), oracle.transform(X), atol=1e-9
+    )
+
+
+FORMS = [[True, False], [1, 0], [1.0, 0.0], ["1", "0"], ["TRUE", "false"]]
+
+
+@pytest.mark.parametrize("kind", ["category", None])
+@pytest.mark.parametrize("trained_on", FORMS, ids=str)
+def test_true_and_one_are_one_value(trained_on, kind):
+    X = pd.Series(trained_on, dtype=kind).to_frame()
+    encoder = Encoder().fit(X)
+    for form in FORMS:
+        assert encoder.transform(pd.DataFrame(form)).tolist() == encoder.transform(X).tolist()
+
+
+@pytest.mark.parametrize("value", [1e200, -1.7e308, np.inf])
+def test_a_huge_value_is_refused_by_its_column(value):
+    X = frame([1, 2, value], ["red", "blue", "red"])
+    for attempt in (Encoder().fit, Encoder(scale=False).fit(X[:2]).transform):
+        with pytest.raises(InputError, match="column 'size'"):
+            attempt(X)
+
+
+@pytest.mark.parametrize("sparse", [True, False])
+def test_encoding_can_be_undone_in_either_form(sparse):
+    X = frame([10, 20, 50], ["red", None, "blue"])
+    encoder = Encoder("standard", sparse).fit(X)
+    encoded = encoder.transform(X)
+    assert issparse(encoded) == sparse
+    pd.testing.assert_frame_equal(encoder.inverse_transform(encoded), X)
+
+
+def test_only_a_large_table_of_many_categories_is_sparse_by_default():
+    X = frame(np.arange(3000), np.arange(3000) % 1000)
+    assert not issparse(Encoder().fit_transform(X[:500]))
+    encoded = Encoder().fit_transform(X)
+    assert np.array_equal(encoded.toarray(), Encoder(sparse=False).fit_transform(X))

@@ -2,14 +2,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV, _sigmoid_calibration
 from sklearn.datasets import load_wine
 from sklearn.ensemble import (
     AdaBoostClassifier,
     BaggingClassifier,
     ExtraTreesClassifier,
     RandomForestClassifier,
+    RandomForestRegressor,
     VotingClassifier,
 )
+from sklearn.linear_model import Perceptron
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -25,6 +29,9 @@ from desrun import (
     RandomSubspace,
 )
 from desrun.core.errors import InputError
+from desrun.core.memo import Memo
+from desrun.core.seeding import seeded
+from desrun.pools import CalibratedPerceptron, perceptron
 from tests.neighbors.naive import squared_distances
 
 FRAME, CODES = load_wine(return_X_y=True, as_frame=True)
@@ -71,7 +78,7 @@ def test_other_members_equal_the_classifier_trained_on_their_draw(generator):
     pool = fit(generator(4, base=[TREE, GaussianNB()])).pool_
     for m, member in enumerate(pool.members):
         rows, columns = pool.rows_[m], pool.features_[m]
-        twin = clone(member.classifier).fit(X[rows][:, columns], Y[rows])
+        twin = clone(member.template or member.classifier).fit(X[rows][:, columns], Y[rows])
         assert isinstance(twin, GaussianNB) == (m % 2 == 1)
         assert_array_equal(pool.predict(X)[:, m], twin.predict(X[:, columns]))
         assert_allclose(pool.predict_proba(X)[:, m], twin.predict_proba(X[:, columns]), atol=1e-6)
@@ -150,3 +157,77 @@ def test_an_ensembles_loose_members_are_refused_when_they_answer_in_codes(labels
 def test_a_pool_that_is_only_partly_fitted_is_refused():
     with pytest.raises(InputError, match="mixes fitted and unfitted"):
         fit([GaussianNB().fit(X, Y), GaussianNB()])
+
+
+@pytest.mark.parametrize("kind", [OneVsRestClassifier, OneVsOneClassifier, OutputCodeClassifier])
+def test_classifiers_of_one_class_against_others_are_no_pool(kind):
+    fitted = seeded(kind(GaussianNB()), np.random.default_rng(0)).fit(X, CODES)
+    for pool in (kind(GaussianNB()), fitted, fitted.estimators_):
+        with pytest.raises(InputError, match=r"not an ensemble of classifiers|against others"):
+            fit(pool, y=CODES)
+    assert fit([fitted, GaussianNB().fit(X, CODES)], y=CODES).score(X, CODES) > 0.9
+
+
+@pytest.mark.parametrize("present", [(1, 2), (1, 2, 3)])
+def test_loose_members_are_refused_among_others_too(present):
+    labels = np.minimum(CODES + 1, len(present))
+    forest = RandomForestClassifier(3).fit(X, labels)
+    with pytest.raises(InputError, match="pass the ensemble itself"):
+        fit([*forest.estimators_, GaussianNB().fit(X, labels)], X[:130], labels[:130])
+
+
+def test_what_does_not_give_one_class_a_row_is_no_member():
+    two_outputs = RandomForestClassifier(2).fit(X, np.column_stack([CODES, CODES]))
+    regressors = RandomForestRegressor(2).fit(X, CODES)
+    for pool in (two_outputs, two_outputs.estimators_, regressors, regressors.estimators_):
+        with pytest.raises(InputError, match=r"several outputs|not a classifier|not an ensemble"):
+            fit(pool, y=CODES)
+
+
+def test_a_members_probabilities_follow_its_own_order_of_classes():
+    class Backwards:
+        classes_ = np.array(["c", "b", "a"])
+
+        def predict(self, X):
+            return np.full(len(X), "c")
+
+        def predict_proba(self, X):
+            return np.tile([0.5, 0.3, 0.2], (len(X), 1))
+
+    assert_allclose(fit([Backwards()]).pool_.predict_proba(X[:1]), [[[0.2, 0.3, 0.5]]])
+
+
+def test_a_generator_may_not_draw_the_selection_sets_rows():
+    class Greedy(Bagging):
+        def draw(self, training, rng):
+            return np.arange(len(training.y)), [0]
+
+    with pytest.raises(InputError, match=r"training\.rows"):
+        fit(Greedy())
+
+
+def test_a_sweep_retrains_bagged_trees_once_whatever_its_selectors_need(monkeypatch):
+    pool, soft = Bagging(3, 1.0, DecisionTreeClassifier(max_depth=4)), KNORA(k=3, voting="soft")
+    alone = fit(pool, selection_set="crossfit", selector=soft).predict_proba(X)
+    with Memo(10**6).active():
+        fit(pool, selection_set="crossfit", selector=KNORA())
+        monkeypatch.setattr(DecisionTreeClassifier, "fit", None)
+        assert_array_equal(fit(pool, X, Y, "crossfit", soft).predict_proba(X), alone)
+
+
+@pytest.mark.parametrize("labels", [Y, Y == "a"], ids=["three classes", "two classes"])
+def test_the_calibrated_perceptron_agrees_with_scikit_learns(labels):
+    rows = (X - X.mean(axis=0)) / X.std(axis=0)
+    ours = CalibratedPerceptron(random_state=0).fit(rows, labels).predict_proba(rows)
+    theirs = CalibratedClassifierCV(Perceptron(max_iter=100)).fit(rows, labels).predict_proba(rows)
+    assert_allclose(ours.sum(axis=1), 1)
+    assert np.abs(ours - theirs).mean() < 0.03
+
+
+def test_the_perceptrons_sigmoid_is_platts():
+    rng = np.random.default_rng(0)
+    scores, weights = rng.normal(size=60) * 40, rng.random(60)
+    is_positive = scores + 50 * rng.normal(size=60) > 10
+    plane, rows = np.array([1.0, 0.0]), np.column_stack([scores, np.ones(60)])
+    perceptron._calibrate(rows, 2.0 * is_positive - 1, weights, np.arange(60), plane)
+    assert_allclose(-plane, _sigmoid_calibration(scores, is_positive, weights), rtol=1e-3)

@@ -17,7 +17,7 @@ from desrun import DESCOLA, KNN, KNORA, Bagging, DynamicEnsemble, Fusion, Random
 from desrun.core.errors import InputError
 from desrun.core.memo import Memo
 from desrun.data import Encoder, load_dataset
-from desrun.selection import NearestNeighbour, ensemble, scoring
+from desrun.selection import NearestNeighbour, scoring
 
 RAW, Y = load_wine(return_X_y=True)
 X = MinMaxScaler().fit_transform(RAW)
@@ -26,7 +26,9 @@ KNORA_TREES = DynamicEnsemble(Fusion(KNORA()), Bagging(3, base=DecisionTreeClass
 
 @pytest.mark.parametrize("estimator", [DynamicEnsemble(), KNORA_TREES, KNN()], ids=repr)
 def test_scikit_learns_own_checks_pass(estimator):
-    results = check_estimator(estimator, on_fail=None, on_skip=None)
+    reason = "repeating a row changes the halves and the neighbours, and weighing it does not"
+    differ = {f"check_sample_weight_equivalence_on_{x}_data": reason for x in ("dense", "sparse")}
+    results = check_estimator(estimator, expected_failed_checks=differ, on_fail=None, on_skip=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
@@ -97,7 +99,7 @@ def test_results_do_not_depend_on_chunks_or_on_sharing(monkeypatch):
     model = DynamicEnsemble(Fusion(DESCOLA()), selection_set="crossfit", random_state=0)
     grid = model.fit(X[::2], Y[::2]).evaluate(X, Y).grid
     shares = model.predict_proba(X)
-    monkeypatch.setattr(ensemble, "_BATCH_CELLS", 3000)
+    monkeypatch.setattr(scoring, "_BATCH_CELLS", 3000)
     monkeypatch.setattr(scoring, "_CHUNK_CELLS", 500)
     memo = Memo(10**8)
     with memo.active():
@@ -164,3 +166,12 @@ def test_a_whole_list_of_members_can_be_frozen():
     members = [DecisionTreeClassifier(max_depth=depth).fit(X, Y) for depth in (1, 2)]
     model = clone(DynamicEnsemble(pool=FrozenEstimator(members))).fit(X, Y)
     assert [member.classifier for member in model.pool_.members] == members
+
+
+@pytest.mark.parametrize("size", [1e200, -1e200, 1e-200])
+def test_values_that_distances_cannot_hold_are_refused_by_their_column(size):
+    with pytest.raises(InputError, match="column 'b'"):
+        KNN().fit(pd.DataFrame({"a": 0.0, "b": size * X[:, 0]}), Y)
+    if abs(size) > 1:
+        with pytest.raises(InputError, match="column 1 "):
+            KNN().fit(X[:, :2], Y).predict([[0, size]])

@@ -29,6 +29,10 @@ class Exclusion(NamedTuple):
     groups: Ints  # (reference rows,)
     barred: Ints  # (queries, any number)
 
+    def of_queries(self, queries: Ints | slice) -> "Exclusion":
+        """The same for some of the queries."""
+        return Exclusion(self.groups, self.barred[queries])
+
 
 def search(
     reference: Floats,

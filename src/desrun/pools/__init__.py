@@ -7,23 +7,27 @@ from desrun.pools.generators import (
     RandomLinearOracle,
     RandomSubspace,
 )
+from desrun.pools.perceptron import CalibratedPerceptron
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData
 from desrun.pools.precomputed import Precomputed, PrecomputedPool
-from desrun.pools.sources import adopt_pool, is_ready, train_pool
+from desrun.pools.sources import PoolSource, adopt_pool, is_ready, readable_by, train_pool
 
 __all__ = [
     "Bagging",
     "Boosting",
+    "CalibratedPerceptron",
     "HeldOut",
     "Outputs",
     "Pool",
     "PoolData",
     "PoolGenerator",
+    "PoolSource",
     "Precomputed",
     "PrecomputedPool",
     "RandomLinearOracle",
     "RandomSubspace",
     "adopt_pool",
     "is_ready",
+    "readable_by",
     "train_pool",
 ]

@@ -1,21 +1,39 @@
 """Pools of any classifiers."""
 
 import pickle
-from itertools import combinations_with_replacement
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 
 from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.memo import digest, shared
 from desrun.core.parallel import thread_map
 from desrun.core.splitting import stratified_parts
-from desrun.pools.member import Member
+from desrun.neighbors.matrix import Matrix, canonical
+from desrun.pools.member import Member, Replies
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData
 
-_CROSSFIT_FOLDS = 5
+_FOLDS = 5
+_FOLDS_OF_BAGGED_TREES = 3
+_ROWS_WORTH_THREADS = 1000
 
 
 class ClassifierPool(Pool):
-    """`rows_` and `row_weights` say what each member trained on; None if it came fitted."""
+    """Members that are each asked in turn.
+
+    Parameters
+    ----------
+    members : list of Member
+    classes : ndarray of shape (n_classes,)
+    training : PoolData
+    rows : list of ndarray, optional
+        The rows that each member trained on. None if the members came fitted.
+    row_weights : list of ndarray, optional
+        The weights of those rows, if they differ from member to member.
+    bagged : bool, default=False
+        Each member's rows were drawn with replacement, whatever their labels.
+    """
 
     def __init__(
         self,
@@ -24,63 +42,108 @@ class ClassifierPool(Pool):
         training: PoolData,
         rows: list[Ints] | None = None,
         row_weights: list[Floats] | None = None,
+        bagged: bool = False,
     ) -> None:
         super().__init__(classes, training.names, training.X.shape[1])
         self.members = members
-        self.rows_, self.row_weights = rows, row_weights
+        self.rows_, self.row_weights, self.bagged = rows, row_weights, bagged
 
     def __len__(self) -> int:
         return len(self.members)
 
     @property
     def features_(self) -> list[Ints]:
+        """The columns that each member reads."""
         every = np.arange(self.n_columns)
         return [every if member.features is None else member.features for member in self.members]
 
     @property
     def nbytes(self) -> int:
-        """An estimate, for the bound on shared memory."""
-        return len(self) * len(pickle.dumps(self.members[0].classifier))
+        """An estimate, for the bound on what a sweep's jobs share."""
+        first = self.members[0].classifier
+        each = getattr(first, "nbytes", None) or len(pickle.dumps(first))
+        return len(self) * each + sum(rows.nbytes for rows in self.rows_ or [])
 
-    def _outputs(self, X: Floats, supports: bool, n_jobs: int | None) -> Outputs:
-        X = np.require(X, requirements=["C_CONTIGUOUS", "WRITEABLE"])
-        result = self._blank((len(X),), supports)
-
-        def consult(position: int) -> None:
-            found = self.members[position].outputs(X, self.classes_, supports)
-            _put(result, (slice(None), position), found)
-
-        thread_map(consult, range(len(self)), n_jobs if len(X) > 1000 else 1)
+    def _outputs(self, X: Matrix, supports: bool, n_jobs: int | None) -> Outputs:
+        result = self._blank((X.shape[0],), supports)
+        _fill(result, slice(None), self._replies(canonical(X), supports, n_jobs))
         return result
 
-    def _held_out(
-        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+    def held_out(
+        self,
+        training: PoolData,
+        groups: Ints | None,
+        supports: bool,
+        tuning: bool,
+        seed: int,
         n_jobs: int | None,
-    ) -> HeldOut:  # fmt: skip
-        """Out-of-fold. For tuning, version f of a row's output has seen neither it nor fold f."""
-        assert self.rows_ is not None
-        drawn = self.rows_
-        folds = stratified_parts(training.y, _CROSSFIT_FOLDS, np.random.default_rng(seed), groups)
+    ) -> HeldOut:
+        """A row's outputs come from members retrained without its fold. See `Pool.held_out`.
+
+        For tuning, version f comes from members retrained without fold f too. A retrained tree says
+        little about the original. So a bagged tree answers for itself on rows that it never drew,
+        and fewer folds serve for the rest.
+        """
+        all_trees = all(member.is_tree for member in self.members)
+        bagged_trees = self.bagged and all_trees
+        n_folds = _FOLDS_OF_BAGGED_TREES if bagged_trees else _FOLDS
+        folds = stratified_parts(training.y, n_folds, np.random.default_rng(seed), groups)
+        used, key = np.unique(folds).tolist(), digest(self._token, training.X, folds)
+        # A tree's supports come at no cost, so one retraining serves every job of a sweep.
+        with_supports = supports or all_trees
+
+        def replies_without(*left_out: int) -> tuple[Ints, list[Replies]]:
+            held = np.flatnonzero(np.isin(folds, left_out))
+            retrain = partial(self._retrained_replies, training, held, with_supports)
+            return held, shared(
+                lambda: ("retrained", key, left_out, with_supports),
+                lambda: thread_map(retrain, range(len(self)), n_jobs),
+            )
+
         outputs = self._blank((len(folds),), supports)
-        retrained = self._blank((_CROSSFIT_FOLDS, len(folds)), supports) if tuning else None
-        pairs = list(combinations_with_replacement(np.unique(folds).tolist(), 2))
-
-        def retrain(position: int) -> None:
-            rows = drawn[position]
-            for one, other in (pair for pair in pairs if tuning or pair[0] == pair[1]):
-                kept = ~np.isin(folds[rows], (one, other))
-                weights = None if self.row_weights is None else self.row_weights[position][kept]
-                member = self.members[position].trained(training, rows[kept], weights)
-                for fold, version in {(one, other), (other, one)}:
-                    held = np.flatnonzero(folds == fold)
-                    found = member.outputs(training.X[held], self.classes_, supports)
-                    if one == other:
-                        _put(outputs, (held, position), found)
-                    if retrained is not None:
-                        _put(retrained, (version, held, position), found)
-
-        thread_map(retrain, range(len(self)), n_jobs)
+        for fold in used:
+            _fill(outputs, *replies_without(fold))
+        retrained = self._blank((n_folds, len(folds)), supports) if tuning else None
+        if retrained is not None:
+            for fold in used:
+                held = np.flatnonzero(folds == fold)
+                _put(retrained, (fold, held), outputs.take(held))
+            for pair in combinations(used, 2):
+                held, replies = replies_without(*pair)
+                for fold, version in (pair, pair[::-1]):
+                    inside = np.flatnonzero(folds[held] == fold)
+                    _fill(retrained.take(version), held[inside], replies, inside)
+        if bagged_trees:
+            self._put_out_of_bag(outputs, training.X, groups, n_jobs)
         return HeldOut(outputs, retrained, folds if tuning else None)
+
+    def _replies(self, X: Matrix, supports: bool, n_jobs: int | None) -> list[Replies]:
+        return thread_map(
+            lambda member: member.replies(X, self.classes_, supports),
+            self.members,
+            n_jobs if X.shape[0] > _ROWS_WORTH_THREADS else 1,
+        )
+
+    def _retrained_replies(
+        self, training: PoolData, held: Ints, supports: bool, position: int
+    ) -> Replies:
+        assert self.rows_ is not None
+        rows = self.rows_[position]
+        kept = ~np.isin(rows, held, kind="table")
+        weights = None if self.row_weights is None else self.row_weights[position][kept]
+        member = self.members[position].trained(training, rows[kept], weights)
+        return member.replies(training.X[held], self.classes_, supports)
+
+    def _put_out_of_bag(
+        self, outputs: Outputs, X: Matrix, groups: Ints | None, n_jobs: int | None
+    ) -> None:
+        assert self.rows_ is not None
+        groups = np.arange(X.shape[0]) if groups is None else groups
+        own = shared(lambda: ("replies", self._token, X), lambda: self._replies(X, True, n_jobs))
+        for position, (replies, drawn) in enumerate(zip(own, self.rows_, strict=True)):
+            unseen = np.flatnonzero(~np.isin(groups, groups[drawn], kind="table"))
+            found = replies.outputs(outputs.supports is not None).take(unseen)
+            _put(outputs, (unseen, position), found)
 
     def _blank(self, leading: tuple[int, ...], supports: bool) -> Outputs:
         shape = (*leading, len(self))
@@ -90,7 +153,18 @@ class ClassifierPool(Pool):
         )
 
 
-def _put(target: Outputs, where: tuple[Ints | int | slice, ...], found: Outputs) -> None:
+def _fill(
+    target: Outputs, rows: Ints | slice, replies: list[Replies], part: Ints | slice = slice(None)
+) -> None:
+    """Write `part` of each member's replies into those `rows` of its column."""
+    supports = target.supports is not None
+    target.labels[rows] = np.array([each.outputs(False).labels[part] for each in replies]).T
+    if target.supports is not None:
+        for position, each in enumerate(replies):
+            target.supports[rows, position] = each.outputs(supports).take(part).supports
+
+
+def _put(target: Outputs, where: tuple[Ints | int, ...], found: Outputs) -> None:
     target.labels[where] = found.labels
     if target.supports is not None:
         target.supports[where] = found.supports

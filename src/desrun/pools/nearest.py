@@ -2,53 +2,71 @@
 
 import numpy as np
 
-from desrun.core.arrays import Floats, Ints
+from desrun.core.arrays import Bools, Ints, kernel
 from desrun.core.parallel import thread_map
 from desrun.neighbors import Exclusion, search
+from desrun.neighbors.matrix import Matrix, matrix_bytes, take_columns
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData, one_hot
 
-# A default bag holds about half of the rows, so ten more neighbours miss it once in a thousand.
-_SPARE_NEIGHBOURS = 10
+# A default bag holds about half of the rows, so each further neighbour halves the chance that it
+# has none of them. Most queries are served by a short list, and nearly all by a long one.
+_SPARE_NEIGHBOURS = (4, 22)
 _PAIRS_WORTH_THREADS = 1_000_000
 
 
 class NearestPool(Pool):
-    """Member m answers with the label of the nearest of `rows_[m]`, measured on `features_[m]`."""
+    """Each member answers with the label of the nearest of its rows, measured on its columns.
+
+    Parameters
+    ----------
+    training : PoolData
+    rows, features : list of ndarray
+        Each member's rows and columns, as positions in `training.X`.
+    """
 
     def __init__(self, training: PoolData, rows: list[Ints], features: list[Ints]) -> None:
         super().__init__(training.classes, training.names, training.X.shape[1])
         self.rows_, self.features_ = rows, features
         self.X, self.y = training.X[training.rows], training.y[training.rows].astype(np.int32)
-        self.in_bag = np.zeros((len(rows), len(self.X)), bool)
-        for member, drawn in enumerate(rows):
-            self.in_bag[member, np.searchsorted(training.rows, drawn)] = True
+        drawn = np.zeros((len(rows), len(training.y)), bool)
+        for member, own in enumerate(rows):
+            drawn[member, own] = True
+        self.in_bag = drawn.take(training.rows, axis=1)
 
     def __len__(self) -> int:
         return len(self.rows_)
 
     @property
     def nbytes(self) -> int:
-        return self.X.nbytes + 9 * self.in_bag.size
+        """An estimate, for the bound on what a sweep's jobs share."""
+        return matrix_bytes(self.X) + 9 * self.in_bag.size
 
-    def _outputs(self, X: Floats, supports: bool, n_jobs: int | None) -> Outputs:
+    def _outputs(self, X: Matrix, supports: bool, n_jobs: int | None) -> Outputs:
         return self._labelled(self._nearest(X, 1, None, n_jobs)[..., 0], supports)
 
     def _held_out(
-        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self,
+        training: PoolData,
+        groups: Ints | None,
+        supports: bool,
+        tuning: bool,
+        seed: int,
         n_jobs: int | None,
-    ) -> HeldOut:  # fmt: skip
+    ) -> HeldOut:
         """Leave-one-out, and for tuning each member's runner-up from yet another group."""
-        groups = np.arange(len(self.X)) if groups is None else groups
-        found = self._nearest(self.X, 1 + tuning, Exclusion(groups, groups[:, None]), n_jobs)
+        groups = np.arange(len(training.y)) if groups is None else groups
+        own_groups = groups[training.rows]
+        exclude = Exclusion(own_groups, groups[:, None])
+        found = self._nearest(training.X, 1 + tuning, exclude, n_jobs)
         outputs = self._labelled(found[..., 0], supports)
         if not tuning:
             return HeldOut(outputs)
-        nearest_groups, runner_up = groups[found[..., 0]], found[..., 1]
+        nearest_groups, runner_up = own_groups[found[..., 0]], found[..., 1]
         for member in range(len(self)):
-            again = np.flatnonzero(groups[runner_up[:, member]] == nearest_groups[:, member])
+            again = np.flatnonzero(own_groups[runner_up[:, member]] == nearest_groups[:, member])
             barred = np.column_stack([groups[again], nearest_groups[again, member]])
             runner_up[again, member] = self._search_member(
-                member, self.X[again], 1, Exclusion(groups, barred), n_jobs
+                member, training.X[again], 1, Exclusion(own_groups, barred), n_jobs
             )[:, 0]
         retrained = self._labelled(runner_up[None], supports)
         return HeldOut(outputs, retrained, np.zeros(len(groups), np.intp), groups, nearest_groups)
@@ -59,54 +77,75 @@ class NearestPool(Pool):
         return Outputs(labels, one_hot(labels, len(self.classes_)) if supports else None)
 
     def _nearest(
-        self, X: Floats, depth: int, exclude: Exclusion | None, n_jobs: int | None
+        self, X: Matrix, depth: int, exclude: Exclusion | None, n_jobs: int | None
     ) -> Ints:
         """Each member's `depth` nearest rows, as (queries, members, depth)."""
-        if len(self) > 2 and all(len(columns) == self.n_columns for columns in self.features_):
+        every = np.arange(self.n_columns)
+        if len(self) > 2 and all(np.array_equal(columns, every) for columns in self.features_):
             return self._nearest_in_bags(X, depth, exclude, n_jobs)
-        threads = n_jobs if len(X) * len(self.X) > _PAIRS_WORTH_THREADS else 1
-        inner, outer = (threads, 1) if len(self) < 4 else (1, threads)
+        # With few features, members draw the same ones, and one search serves them.
+        draws = [
+            (columns.tobytes(), bag.tobytes())
+            for columns, bag in zip(self.features_, self.in_bag, strict=True)
+        ]
+        distinct = {draw: member for member, draw in enumerate(draws)}
+        threads = n_jobs if X.shape[0] * len(self.y) > _PAIRS_WORTH_THREADS else 1
+        inner, outer = (threads, 1) if len(distinct) < 4 else (1, threads)
         found = thread_map(
             lambda member: self._search_member(member, X, depth, exclude, inner),
-            range(len(self)),
+            distinct.values(),
             outer,
         )
-        return np.stack(found, axis=1)
+        by_draw = dict(zip(distinct, found, strict=True))
+        return np.stack([by_draw[draw] for draw in draws], axis=1)
 
     def _nearest_in_bags(
-        self, X: Floats, depth: int, exclude: Exclusion | None, n_jobs: int | None
+        self, X: Matrix, depth: int, exclude: Exclusion | None, n_jobs: int | None
     ) -> Ints:
         """One search serves all members: each takes the first neighbours that are in its bag."""
-        k = min(2 * depth + _SPARE_NEIGHBOURS, len(self.X))
-        neighbours = search(self.X, X, k, exclude=exclude, n_jobs=n_jobs).rows
-        queries = np.arange(len(X))
-
-        def consult(member: int) -> Ints:
-            usable = np.append(self.in_bag[member], False)[neighbours]
-            found = np.empty((len(X), depth), np.int32)
-            for rank in range(depth):
-                place = usable.argmax(axis=1)
-                found[:, rank] = np.where(usable[queries, place], neighbours[queries, place], -1)
-                usable[queries, place] = False
-            short = np.flatnonzero(found[:, -1] < 0)
-            barred = exclude and Exclusion(exclude.groups, exclude.barred[short])
-            found[short] = self._search_member(member, X[short], depth, barred, 1)
-            return found
-
-        return np.stack(thread_map(consult, range(len(self)), n_jobs if len(X) > 2000 else 1), 1)
+        found = np.empty((X.shape[0], len(self), depth), np.int32)
+        short, in_bag = np.arange(X.shape[0]), np.ascontiguousarray(self.in_bag.T)
+        for spare in _SPARE_NEIGHBOURS:
+            k = min(2 * depth + spare + len(self).bit_length() - 3, len(self.y))
+            barred = exclude and exclude.of_queries(short)
+            neighbours = search(self.X, X[short], k, exclude=barred, n_jobs=n_jobs).rows
+            short = short[_first_in_bags(neighbours, in_bag, short, found)]
+        for member in range(len(self)):
+            own = short[found[short, member, -1] < 0]
+            barred = exclude and exclude.of_queries(own)
+            found[own, member] = self._search_member(member, X[own], depth, barred, n_jobs)
+        return found
 
     def _search_member(
-        self, member: int, X: Floats, depth: int, exclude: Exclusion | None, n_jobs: int | None
+        self, member: int, X: Matrix, depth: int, exclude: Exclusion | None, n_jobs: int | None
     ) -> Ints:
-        if not len(X):
+        if not X.shape[0]:
             return np.empty((0, depth), np.int32)
         bag, columns = np.flatnonzero(self.in_bag[member]), self.features_[member]
-        reference = self.X if len(bag) == len(self.X) else self.X[bag]
+        reference = self.X if len(bag) == len(self.y) else self.X[bag]
         found = search(
-            reference.take(columns, axis=1),
-            X.take(columns, axis=1),
+            take_columns(reference, columns),
+            take_columns(X, columns),
             depth,
             exclude=exclude and Exclusion(exclude.groups[bag], exclude.barred),
             n_jobs=n_jobs,
         )
         return np.append(bag, -1).astype(np.int32)[found.rows]
+
+
+@kernel()
+def _first_in_bags(neighbours: Ints, in_bag: Bools, queries: Ints, found: Ints) -> Bools:
+    """Fill `found[queries]`, and flag the queries for which some member has too few rows."""
+    is_short = np.zeros(len(queries), np.bool_)
+    for at, query in enumerate(queries):
+        for member in range(found.shape[1]):
+            place = 0
+            for rank in range(found.shape[2]):
+                row = -1
+                while row < 0 and place < neighbours.shape[1]:
+                    if neighbours[at, place] >= 0 and in_bag[neighbours[at, place], member]:
+                        row = neighbours[at, place]
+                    place += 1
+                found[query, member, rank] = row
+                is_short[at] |= row < 0
+    return is_short

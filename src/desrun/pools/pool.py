@@ -4,34 +4,75 @@ import uuid
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError
 from desrun.core.memo import shared
+from desrun.core.resampling import Sampler
+from desrun.neighbors.matrix import Matrix, canonical
 
 
 @dataclass(frozen=True)
 class PoolData:
-    """What a pool is built from. Labels are positions in `classes`."""
+    """What a pool is built from.
 
-    X: Floats
+    Attributes
+    ----------
+    X : ndarray or sparse array of shape (n_rows, n_columns)
+        All the rows that `fit` got, including those that the members must not train on.
+    y : ndarray of shape (n_rows,)
+        Each row's class, as a position in `classes`.
+    classes : ndarray of shape (n_classes,)
+        The labels, sorted.
+    rows : ndarray
+        The positions of the rows that the members may train on, ascending.
+    names : ndarray of shape (n_columns,) or None
+        The columns' names, if X came as a DataFrame.
+    column_sources : ndarray of shape (n_columns,)
+        The feature that each column encodes. The indicators of one feature are drawn together.
+    groups : ndarray of shape (n_rows,), optional
+        Each row's group, counted from 0.
+    weights : ndarray of shape (n_rows,), optional
+        How much each row counts. The mean is 1, leaving out rows of weight 0.
+    sampler : Sampler, optional
+        It rebalances each member's own rows.
+    sampler_seed : int, default=0
+    """
+
+    X: Matrix
     y: Ints
     classes: Array
-    rows: Ints  # those that the members may train on, ascending
-    names: Array | None  # of the columns, if X came as a DataFrame
-    column_sources: Ints  # columns with one source encode one feature, and are drawn together
+    rows: Ints
+    names: Array | None
+    column_sources: Ints
+    groups: Ints | None = None
+    weights: Floats | None = None
+    sampler: Sampler | None = None
+    sampler_seed: int = 0
 
 
 class Outputs(NamedTuple):
-    labels: Ints  # (rows, members), as positions in the pool's classes
-    supports: Floats | None = None  # (rows, members, classes), float32
+    """What the members say of some rows.
 
-    def take(self, rows: Ints | slice) -> "Outputs":
+    Attributes
+    ----------
+    labels : ndarray of shape (n_rows, n_members)
+        Positions in the pool's classes.
+    supports : float32 ndarray of shape (n_rows, n_members, n_classes), optional
+        The members' probabilities.
+    """
+
+    labels: Ints
+    supports: Floats | None = None
+
+    def take(self, rows: Ints | slice | int | tuple[slice, Ints]) -> "Outputs":
+        """The same, with both arrays indexed by `rows`."""
         return Outputs(self.labels[rows], None if self.supports is None else self.supports[rows])
 
 
@@ -58,6 +99,28 @@ class HeldOut(NamedTuple):
     version_of_row: Ints | None = None
     groups: Ints | None = None
     nearest_groups: Ints | None = None
+
+    def take(self, rows: Ints) -> "HeldOut":
+        """The same for some of the rows, in ascending order."""
+        if len(rows) == len(self.outputs.labels):
+            return self
+        retrained = self.retrained and self.retrained.take((slice(None), rows))
+        by_row = (None if part is None else part[rows] for part in self[2:])
+        return HeldOut(self.outputs.take(rows), retrained, *by_row)
+
+    def unaware_of_row(self, row: int) -> Outputs:
+        """The outputs on every row, from members that were trained without `row` too."""
+        assert self.retrained is not None
+        assert self.version_of_row is not None
+        version = self.retrained.take(int(self.version_of_row[row]))
+        if self.nearest_groups is None or self.groups is None:
+            return version
+        used_the_row = self.nearest_groups == self.groups[row]
+        labels = np.where(used_the_row, version.labels, self.outputs.labels)
+        if version.supports is None or self.outputs.supports is None:
+            return Outputs(labels)
+        supports = np.where(used_the_row[..., None], version.supports, self.outputs.supports)
+        return Outputs(labels, supports)
 
     def unaware_of(
         self, own_rows: Ints, rows: Ints, plain: Array, retrained: Array, *rest: Ints
@@ -92,7 +155,22 @@ class HeldOut(NamedTuple):
 
 
 class Pool(ABC):
-    """Fitted members. A generated pool also has `rows_` and `features_`, one entry a member."""
+    """Fitted members.
+
+    Parameters
+    ----------
+    classes : ndarray of shape (n_classes,)
+        The labels that the members can answer with, sorted.
+    names : ndarray of shape (n_columns,) or None
+        The columns' names.
+    n_columns : int
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    rows_, features_ : list of ndarray
+        In a generated pool: each member's training rows and its columns, as positions in X.
+    """
 
     def __init__(self, classes: Array, names: Array | None, n_columns: int) -> None:
         self.classes_ = classes
@@ -103,12 +181,17 @@ class Pool(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def _outputs(self, X: Floats, supports: bool, n_jobs: int | None) -> Outputs: ...
+    def _outputs(self, X: Matrix, supports: bool, n_jobs: int | None) -> Outputs: ...
 
     def _held_out(
-        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self,
+        training: PoolData,
+        groups: Ints | None,
+        supports: bool,
+        tuning: bool,
+        seed: int,
         n_jobs: int | None,
-    ) -> HeldOut:  # fmt: skip
+    ) -> HeldOut:
         raise InputError("this pool cannot be retrained, so it cannot be cross-fitted")
 
     @cached_property
@@ -116,46 +199,72 @@ class Pool(ABC):
         """Jobs that share a trained pool share this very object, so its identity is a key."""
         return uuid.uuid4().hex
 
-    def outputs(self, X: Floats, supports: bool = False, n_jobs: int | None = 1) -> Outputs:
+    def outputs(self, X: Matrix, supports: bool = False, n_jobs: int | None = 1) -> Outputs:
+        """The members' labels for the rows `X` and, if `supports`, their probabilities."""
         return shared(
             lambda: ("outputs", self._token, X, supports),
             lambda: self._outputs(X, supports, n_jobs),
         )
 
     def held_out(
-        self, training: PoolData, groups: Ints | None, supports: bool, tuning: bool, seed: int,
+        self,
+        training: PoolData,
+        groups: Ints | None,
+        supports: bool,
+        tuning: bool,
+        seed: int,
         n_jobs: int | None,
-    ) -> HeldOut:  # fmt: skip
-        """`training` is what the pool was trained on. Rows of a group are held out together."""
+    ) -> HeldOut:
+        """Outputs on every row of `training.X`, from members that have not seen that row.
+
+        Parameters
+        ----------
+        training : PoolData
+            What the pool was trained on. Further rows may follow.
+        groups : ndarray of shape (n_rows,) or None
+            Rows of a group are held out together.
+        supports : bool
+            Give probabilities too.
+        tuning : bool
+            Give the further versions that tuning needs.
+        seed : int
+            For dividing the rows into folds.
+        n_jobs : int or None
+
+        Returns
+        -------
+        HeldOut
+        """
         return shared(
-            lambda: ("held out", self._token, groups, supports, tuning, seed),
+            lambda: ("held out", self._token, training.X, groups, supports, tuning, seed),
             lambda: self._held_out(training, groups, supports, tuning, seed, n_jobs),
         )
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """Every member's label, as (rows, members)."""
         labels: Array = self.classes_[self.outputs(self._read(X)).labels]
         return labels
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: ArrayLike) -> Floats:
         """(rows, members, classes). A member without probabilities gives 1 to its label."""
         return np.asarray(self.outputs(self._read(X), supports=True).supports)
 
-    def _read(self, X: Any) -> Floats:
+    def _read(self, X: ArrayLike) -> Matrix:
         if self.names is not None and isinstance(X, pd.DataFrame):
             X = X[list(self.names)]
-        values: Floats = check_array(X, dtype=np.float64, order="C")
+        values = canonical(check_array(X, accept_sparse="csr", dtype=np.float64, order="C"))
         if values.shape[1] != self.n_columns:
             raise InputError(f"X has {values.shape[1]} columns; the pool needs {self.n_columns}")
         return values
 
 
 def one_hot(labels: Ints, n_classes: int) -> Floats:
+    """Probabilities of 1 for each label and 0 for the other classes, along a new last axis."""
     return np.asarray(labels[..., None] == np.arange(n_classes), np.float32)
 
 
-def label_codes(labels: Any, classes: Array) -> Ints:
-    """Positions in `classes`, which is sorted."""
+def label_codes(labels: ArrayLike, classes: Array) -> Ints:
+    """The positions of `labels` in the sorted `classes`. Any other label is refused."""
     labels = np.asarray(labels)
     try:
         codes = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
@@ -170,7 +279,7 @@ def label_codes(labels: Any, classes: Array) -> Ints:
     return np.asarray(codes, np.int32)
 
 
-def merged_classes(classes: Array, answers: Any) -> Array:
+def merged_classes(classes: Array, answers: ArrayLike) -> Array:
     """`classes`, and in their type any others that members can answer with."""
     extra = set(np.asarray(answers).ravel().tolist()) - set(classes.tolist())
     is_text = isinstance(classes.tolist()[0], str)

@@ -1,26 +1,36 @@
 """From whatever a user passes as `pool` to a fitted `Pool`."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeAlias
 
 import joblib
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.arrays import Floats
 from desrun.core.errors import InputError
 from desrun.core.memo import shared
 from desrun.core.parallel import thread_map
+from desrun.core.seeding import seeded
+from desrun.neighbors.matrix import dense
+from desrun.pools.adoption import check_ensemble, listed_members, members_of
 from desrun.pools.classifiers import ClassifierPool
 from desrun.pools.generators import PoolGenerator
-from desrun.pools.member import Member, seeded
+from desrun.pools.member import Member
 from desrun.pools.pool import Pool, PoolData, merged_classes
 from desrun.pools.precomputed import Precomputed, PrecomputedPool
 
+PoolSource: TypeAlias = BaseEstimator | Sequence[BaseEstimator]
+"""A generator, `Precomputed()`, a scikit-learn ensemble or a list of classifiers."""
 
-def is_ready(source: Any) -> bool:
-    """Whether the members need no training."""
+
+def is_ready(source: PoolSource) -> bool:
+    """Whether the members of `source` need no training."""
     if isinstance(source, Precomputed | PoolGenerator):
         return isinstance(source, Precomputed)
     parts = _listed(source)
@@ -38,34 +48,54 @@ def is_ready(source: Any) -> bool:
     return states.pop()
 
 
-def train_pool(source: Any, training: PoolData, seed: int, n_jobs: int | None) -> Pool:
-    data = (training.X, training.y, training.rows, training.column_sources)
-    return shared(
-        lambda: ("pool", joblib.hash((source, training.classes, training.names)), seed, *data),
-        lambda: _train(source, training, np.random.default_rng(seed), n_jobs),
-    )
+def readable_by(source: PoolSource, training: PoolData, crossfit: bool) -> PoolData:
+    """`training` in a form that `source` can train on. What it would ignore is refused."""
+    if _listed(source):
+        return training
+    name = type(source).__name__
+    extras = {"weights": "sample_weight", "sampler": "resample"}
+    for field, setting in extras.items():
+        if getattr(training, field) is None:
+            continue
+        if isinstance(source, PoolGenerator) and field not in source.understands:
+            raise InputError(f"the pool {name} cannot be trained with {setting}")
+        if not isinstance(source, PoolGenerator) and crossfit:
+            raise InputError(
+                f"the members of {name} cannot be retrained alone with {setting}, as "
+                "selection_set=crossfit needs; use desrun.Bagging(base=...) or selection_set=half"
+            )
+    if isinstance(source, PoolGenerator) and "sparse" not in source.understands:
+        return replace(training, X=dense(training.X, f"the pool {name}"))
+    return training
 
 
-def adopt_pool(source: Any, training: PoolData, outputs: Any) -> Pool:
-    """Use fitted members as they are. Their classes may go beyond those of y."""
+def train_pool(source: PoolSource, training: PoolData, seed: int, n_jobs: int | None) -> Pool:
+    """Train the members of `source`, unless an earlier job of the sweep has."""
+
+    def key() -> tuple[object, ...]:
+        recipe = joblib.hash((source, training.classes, training.names, training.sampler))
+        by_row = training.X, training.y, training.groups, training.weights
+        return "pool", recipe, seed, training.rows, training.column_sources, *by_row
+
+    return shared(key, lambda: _train(source, training, np.random.default_rng(seed), n_jobs))
+
+
+def adopt_pool(source: PoolSource, training: PoolData, outputs: ArrayLike | None) -> Pool:
+    """Use the fitted members of `source` as they are. Their classes may go beyond those of y."""
     if isinstance(source, Precomputed):
         return PrecomputedPool(source, training, outputs)
     if classifiers := _listed(source):
-        members = [_adopted(_thawed(classifier), training) for classifier in classifiers]
+        members = listed_members([_thawed(each) for each in classifiers], training)
     else:
-        members = _members_of(_thawed(source), training)
+        members = members_of(_thawed(source), training)
     labels = [member.labels for member in members]
     known = {label for own in labels if own is not None for label in own.tolist()}
-    present = set(training.classes.tolist())
-    if known == set(range(len(known))) and len(present) <= len(known) and present - known:
-        raise InputError(
-            f"the members answer 0 to {len(known) - 1}, but y has {sorted(present - known)[0]!r}; "
-            "if they come from an ensemble's estimators_, pass the ensemble itself as the pool"
-        )
     return ClassifierPool(members, merged_classes(training.classes, list(known)), training)
 
 
-def _train(source: Any, training: PoolData, rng: np.random.Generator, n_jobs: int | None) -> Pool:
+def _train(
+    source: PoolSource, training: PoolData, rng: np.random.Generator, n_jobs: int | None
+) -> Pool:
     if isinstance(source, PoolGenerator):
         return source.generate(training, rng, n_jobs)
     rows = training.rows
@@ -73,50 +103,25 @@ def _train(source: Any, training: PoolData, rng: np.random.Generator, n_jobs: in
         blank = [Member(seeded(each, rng), names=training.names) for each in classifiers]
         members = thread_map(lambda member: member.trained(training, rows), blank, n_jobs)
         return ClassifierPool(members, training.classes, training, [rows] * len(members))
-    ensemble = Member(seeded(source, rng), names=training.names).trained(training, rows).classifier
-    members = _members_of(ensemble, training)
+    check_ensemble(source)
+    whole = Member(seeded(source, rng), names=training.names).trained(training, rows)
+    ensemble = whole.classifier
+    if not hasattr(ensemble, "estimators_"):  # The rows are all of one class.
+        return ClassifierPool([whole], training.classes, training, [rows])
+    members = members_of(ensemble, training)
+    if training.sampler is not None:  # What its members drew are not rows of X.
+        return ClassifierPool(members, training.classes, training, [rows] * len(members))
     drawn = getattr(ensemble, "estimators_samples_", [slice(None)] * len(members))
     boosted = hasattr(ensemble, "estimator_weights_")
     weights = _boosting_weights(ensemble, members, training) if boosted else None
-    return ClassifierPool(members, training.classes, training, [rows[d] for d in drawn], weights)
+    own_rows, bagged = [rows[each] for each in drawn], getattr(ensemble, "bootstrap", False)
+    members = [member.compacted() for member in members]
+    return ClassifierPool(members, training.classes, training, own_rows, weights, bagged)
 
 
-def _members_of(ensemble: Any, training: PoolData) -> list[Member]:
-    classifiers = getattr(ensemble, "estimators_", None)
-    if not isinstance(classifiers, list):
-        raise InputError(
-            f"{type(ensemble).__name__} is not an ensemble of classifiers; pass a bagging, "
-            "forest, AdaBoost or voting ensemble, or a list of classifiers"
-        )
-    columns = _columns_read(ensemble, training)
-    subsets = getattr(ensemble, "estimators_features_", [slice(None)] * len(classifiers))
-    members = []
-    for classifier, subset in zip(classifiers, subsets, strict=True):
-        # Most ensembles train their members on positions in their own classes_.
-        keeps_labels = np.array_equal(classifier.classes_, ensemble.classes_)
-        meanings = None if keeps_labels else np.asarray(ensemble.classes_)
-        members.append(Member(classifier, columns[subset], _names(classifier), meanings))
-    return members
-
-
-def _adopted(classifier: Any, training: PoolData) -> Member:
-    return Member(classifier, _columns_read(classifier, training), _names(classifier))
-
-
-def _columns_read(fitted: Any, training: PoolData) -> Ints:
-    """Where, in X, the columns that `fitted` was trained on are."""
-    wanted, n_columns = _names(fitted), training.X.shape[1]
-    if wanted is not None and training.names is not None:
-        position = {name: at for at, name in enumerate(training.names)}
-        if missing := [name for name in wanted if name not in position]:
-            raise InputError(f"the pool was trained on the columns {missing}, which X lacks")
-        return np.array([position[name] for name in wanted])
-    if (needed := getattr(fitted, "n_features_in_", n_columns)) != n_columns:
-        raise InputError(f"the pool was trained on {needed} columns, but X has {n_columns}")
-    return np.arange(n_columns)
-
-
-def _boosting_weights(ensemble: Any, members: list[Member], training: PoolData) -> list[Floats]:
+def _boosting_weights(
+    ensemble: BaseEstimator, members: list[Member], training: PoolData
+) -> list[Floats]:
     """The row weights of each round, which AdaBoost does not keep."""
     X, y = training.X[training.rows], training.y[training.rows]
     weights = [np.full(len(y), 1 / len(y))]
@@ -127,21 +132,16 @@ def _boosting_weights(ensemble: Any, members: list[Member], training: PoolData) 
     return weights
 
 
-def _names(fitted: Any) -> Array | None:
-    names: Array | None = getattr(fitted, "feature_names_in_", None)
-    return names
-
-
-def _listed(source: Any) -> list[Any] | None:
+def _listed(source: PoolSource) -> list[BaseEstimator] | None:
     source = _thawed(source)
     return list(source) if isinstance(source, list | tuple | np.ndarray) else None
 
 
-def _thawed(classifier: Any) -> Any:
+def _thawed(classifier: BaseEstimator) -> BaseEstimator:
     return classifier.estimator if isinstance(classifier, FrozenEstimator) else classifier
 
 
-def _is_fitted(classifier: Any) -> bool:
+def _is_fitted(classifier: BaseEstimator) -> bool:
     if not hasattr(classifier, "__sklearn_tags__"):
         return True  # Not scikit-learn's: it can only be used as it is.
     try:

@@ -1,16 +1,20 @@
 """scikit-learn's decision trees as plain arrays: quicker to walk, and the same in every version."""
 
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from desrun.core.arrays import Array, Floats, Ints, kernel
+from desrun.core.errors import InputError
+from desrun.neighbors.matrix import Matrix, canonical
 
 _ROWS_IN_STEP = 16
+_Other = TypeVar("_Other")
 
 
-def flattened(classifier: Any) -> Any:
+def flattened(classifier: _Other) -> "FlatTree | FlatForest | _Other":
     """A fitted tree or forest as a `FlatTree` or `FlatForest`; anything else as it is."""
     # By module: a subclass may predict otherwise, and these modules are slow to import.
     module = type(classifier).__module__
@@ -26,56 +30,109 @@ def flattened(classifier: Any) -> Any:
 
 
 class FlatTree:
-    """A leaf leads to itself, so that many rows can walk in step without branches."""
+    """A fitted decision tree.
 
-    def __init__(self, classifier: Any) -> None:
+    Parameters
+    ----------
+    classifier : DecisionTreeClassifier or ExtraTreeClassifier
+
+    Attributes
+    ----------
+    children : ndarray of shape (n_nodes, 2)
+        A leaf leads to itself, so that many rows can walk in step without branches.
+    columns, thresholds : ndarray of shape (n_nodes,)
+        A row goes to the second child if its value in the column is above the threshold.
+    shares : ndarray of shape (n_outcomes, n_classes)
+        The class probabilities that its leaves give. Pure leaves of one class share an outcome,
+        which makes a tree of 26 classes a tenth of the size.
+    outcome_of_node : ndarray of shape (n_nodes,) or None
+        A leaf's row of `shares`. None if each node has its own.
+    classes_ : ndarray of shape (n_classes,)
+    """
+
+    outcome_of_node: Ints | None = None
+
+    def __init__(self, classifier: BaseEstimator) -> None:
         tree = classifier.tree_
-        is_leaf = tree.children_left < 0
-        children = np.column_stack([tree.children_left, tree.children_right])
-        children[is_leaf] = np.flatnonzero(is_leaf)[:, None]
-        self.children = children.astype(np.uint32)
-        self.columns = np.where(is_leaf, 0, tree.feature)
+        leaves = np.flatnonzero(tree.children_left < 0)
+        self.children = np.column_stack([tree.children_left, tree.children_right]).astype(np.uint32)
+        self.children[leaves] = leaves[:, None]
+        self.columns = np.maximum(tree.feature, 0)
         self.thresholds = np.array(tree.threshold)
-        self.shares: Floats = tree.value[:, 0]
         self.classes_: Array = classifier.classes_
+
+        shares = tree.value[leaves, 0]
+        outcomes, n_classes = shares.argmax(axis=1), shares.shape[1]
+        mixed = np.flatnonzero(shares[np.arange(len(leaves)), outcomes] != 1)
+        outcomes[mixed] = n_classes + np.arange(len(mixed))
+        self.shares: Floats = np.vstack([np.eye(n_classes), shares[mixed]])
+        self.outcome_of_node = np.zeros(len(self.columns), np.min_scalar_type(len(self.shares)))
+        self.outcome_of_node[leaves] = outcomes
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+        return 26 * len(self.columns) + self.shares.nbytes
 
     @cached_property
     def winners(self) -> Ints:
+        """The first most probable class of each outcome."""
         return np.asarray(self.shares.argmax(axis=1))
 
-    def leaves(self, X: Floats, features: Ints | None = None) -> Ints:
-        """`features` are the columns of X that the tree was trained on, if not all."""
+    def outcomes(self, X: Matrix, features: Ints | None = None) -> Ints:
+        """Each row's row of `shares`. `features` are the columns that the tree was trained on."""
         columns = self.columns if features is None else features[self.columns]
-        leaves = np.empty(len(X), np.uint32)
-        _walk(X, self.children, columns.astype(np.uint32), self.thresholds, leaves)
-        return leaves
+        if columns.max() >= X.shape[1]:
+            raise InputError(f"X has {X.shape[1]} columns; a tree reads column {columns.max() + 1}")
+        nodes = self.children, columns.astype(np.uint32), self.thresholds
+        leaves = np.zeros(X.shape[0], np.uint32)
+        if isinstance(X, np.ndarray):
+            _walk(X, *nodes, leaves)
+        else:
+            _walk_sparse(X.indptr, X.indices, X.data, *nodes, leaves)
+        return leaves if self.outcome_of_node is None else self.outcome_of_node.take(leaves)
 
-    def predict_proba(self, X: Floats) -> Floats:
-        return self.shares[self.leaves(X)]
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The class shares in each row's leaf."""
+        return self.shares[self.outcomes(canonical(X))]
 
-    def predict(self, X: Floats) -> Array:
-        return self.classes_[self.winners[self.leaves(X)]]
+    def predict(self, X: Matrix) -> Array:
+        """The commonest class in each row's leaf."""
+        return self.classes_[self.winners[self.outcomes(canonical(X))]]
 
 
 class FlatForest:
-    def __init__(self, forest: Any) -> None:
+    """A fitted forest.
+
+    Parameters
+    ----------
+    forest : RandomForestClassifier or ExtraTreesClassifier
+
+    Attributes
+    ----------
+    trees : list of FlatTree
+    classes_ : ndarray of shape (n_classes,)
+    """
+
+    def __init__(self, forest: BaseEstimator) -> None:
         self.trees = [FlatTree(tree) for tree in forest.estimators_]
         self.classes_: Array = forest.classes_
 
-    def predict_proba(self, X: Floats) -> Floats:
-        X = np.require(X, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
-        total = np.zeros((len(X), len(self.classes_)))
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The mean of the trees' probabilities."""
+        X = canonical(X)
+        total = np.zeros((X.shape[0], len(self.classes_)))
         for tree in self.trees:
-            total += tree.predict_proba(X)
+            total += tree.shares[tree.outcomes(X)]
         return total / len(self.trees)
 
-    def predict(self, X: Floats) -> Array:
+    def predict(self, X: Matrix) -> Array:
+        """The first most probable class of each row."""
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
 
 @kernel()
 def _walk(X: Floats, children: Ints, columns: Ints, thresholds: Floats, nodes: Ints) -> None:
-    nodes.fill(0)
     for first in range(0, len(X), _ROWS_IN_STEP):
         rows, at = X[first : first + _ROWS_IN_STEP], nodes[first : first + _ROWS_IN_STEP]
         moved = True
@@ -87,3 +144,25 @@ def _walk(X: Floats, children: Ints, columns: Ints, thresholds: Floats, nodes: I
                 goes_right = np.float32(rows[row, columns[node]]) > thresholds[node]
                 at[row] = children[node, np.uint32(goes_right)]
                 moved |= at[row] != node
+
+
+@kernel()
+def _walk_sparse(
+    starts: Ints,
+    indices: Ints,
+    values: Floats,
+    children: Ints,
+    columns: Ints,
+    thresholds: Floats,
+    nodes: Ints,
+) -> None:
+    whole_row = np.zeros(max(columns.max(), indices.max() if len(indices) else 0) + 1, np.float32)
+    for row in range(len(nodes)):
+        for cell in range(starts[row], starts[row + 1]):
+            whole_row[indices[cell]] = values[cell]
+        node = nodes[row]
+        while children[node, 0] != node:
+            node = children[node, np.uint32(whole_row[columns[node]] > thresholds[node])]
+        nodes[row] = node
+        for cell in range(starts[row], starts[row + 1]):
+            whole_row[indices[cell]] = 0

@@ -1,14 +1,15 @@
 """How differently the members err (Kuncheva and Whitaker 2003), and how hard rows are."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_X_y
 
-from desrun.core.arrays import Bools, Floats
+from desrun.core.arrays import Floats, Ints
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.neighbors import METRICS, Exclusion, Metric, search
+from desrun.selection.inputs import check_sizes, column_labels
 
 # Of the numbers of rows on which both of a pair are right (a), only the first (b), only the
 # second (c), and neither (d).
@@ -24,14 +25,31 @@ _MEASURES: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
 }
 
 
-def pairwise_diversity(correct: Any, measure: str = "double_fault") -> Floats:
-    """(members, members), from (rows, members) flags such as `pool_.predict(X) == y[:, None]`.
+def pairwise_diversity(correct: ArrayLike, measure: str = "double_fault") -> Floats:
+    """How differently each pair of members errs.
 
-    measure
+    Parameters
+    ----------
+    correct : bool array-like of shape (n_rows, n_members)
+        Such as ``pool_.predict(X) == y[:, None]``.
+    measure : str, default="double_fault"
         "double_fault", "disagreement" and "agreement" are the shares of rows on which both, one,
         and both or neither of a pair err. "q_statistic" and "correlation" run from -1 to 1, and
         are 0 where undefined. "error_ratio" is the rows on which one errs over those on which
         both do, and infinite if there are none.
+
+    Returns
+    -------
+    ndarray of shape (n_members, n_members)
+
+    References
+    ----------
+    Kuncheva and Whitaker (2003), Measures of diversity in classifier ensembles.
+
+    Examples
+    --------
+    >>> pairwise_diversity([[True, False], [True, True]], "disagreement").tolist()
+    [[0.0, 0.5], [0.5, 0.0]]
     """
     check_choice("measure", measure, _MEASURES)
     flags = np.asarray(correct)
@@ -46,27 +64,75 @@ def pairwise_diversity(correct: Any, measure: str = "double_fault") -> Floats:
     return np.where(np.isnan(values), 0, values)
 
 
-def pool_diversity(correct: Bools) -> dict[str, float]:
-    """Disagreement and double fault, averaged over pairs of members, from (rows, members)."""
-    n_members = correct.shape[1]
-    if n_members < 2:
-        return {}
-    wrong = n_members - correct.sum(axis=1)
-    pairs = n_members * (n_members - 1)
-    return {
-        "disagreement": float((2 * wrong * (n_members - wrong)).mean() / pairs),
-        "double_fault": float((wrong * (wrong - 1)).mean() / pairs),
+def pool_measures(
+    answers: Ints, n_selected: Ints, truth: Ints, weights: Floats
+) -> dict[str, float]:
+    """How good a pool is on some rows, and how diverse on average over its pairs of members.
+
+    Parameters
+    ----------
+    answers : ndarray of shape (n_rows, n_members)
+        The class that each member gives each row.
+    n_selected, truth, weights : ndarray of shape (n_rows,)
+        For each row: how many members were selected, its class, and how much it counts.
+
+    Returns
+    -------
+    dict
+    """
+
+    def mean(values: ArrayLike) -> float:
+        return float(np.average(np.asarray(values), weights=weights))
+
+    (n_rows, n_members), n_classes = answers.shape, int(answers.max()) + 1
+    ballots = answers + n_classes * np.arange(n_rows)[:, None]
+    votes = np.bincount(ballots.ravel(), minlength=n_rows * n_classes).reshape(n_rows, -1)
+    wrong = np.count_nonzero(answers != truth[:, None], axis=1)
+    measures = {
+        "majority_accuracy": mean(votes.argmax(axis=1) == truth),
+        "oracle_accuracy": mean(wrong < n_members),
+        "mean_selected": mean(n_selected),
     }
+    if pairs := n_members * (n_members - 1):
+        measures["disagreement"] = mean(2 * wrong * (n_members - wrong)) / pairs
+        measures["double_fault"] = mean(wrong * (wrong - 1)) / pairs
+    return measures
 
 
 def instance_hardness(
-    X: Any, y: Any, k: int = 7, metric: str = "euclidean", n_jobs: int | None = -1
+    X: ArrayLike, y: ArrayLike, k: int = 7, metric: str = "euclidean", n_jobs: int | None = -1
 ) -> Floats:
-    """The share of each row's k nearest other rows that are of another class (Smith 2014)."""
-    X, y = check_X_y(X, y, dtype=np.float64, ensure_min_samples=2)
-    check_number("k", k, 1, len(X) - 1, whole=True)
+    """The share of each row's k nearest other rows that are of another class.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_columns)
+    y : array-like of shape (n_rows,)
+    k : int, default=7
+    metric : str, default="euclidean"
+        As in `DynamicEnsemble`.
+    n_jobs : int, default=-1
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+
+    References
+    ----------
+    Smith, Martinez and Giraud-Carrier (2014), An instance level analysis of data complexity.
+
+    Examples
+    --------
+    >>> instance_hardness([[0], [1], [3], [9]], ["a", "a", "b", "b"], k=1).tolist()
+    [0.0, 0.0, 1.0, 0.0]
+    """
+    table, labels = check_X_y(X, y, "csr", dtype=np.float64, ensure_min_samples=2)
+    check_sizes(table, column_labels(X), training=True)
+    check_number("k", k, 1, len(labels) - 1, whole=True)
     check_choice("metric", metric, METRICS)
-    rows = np.arange(len(X))
-    near = search(X, X, k, Metric.fit(metric, X), Exclusion(rows, rows[:, None]), n_jobs).rows
-    hardness: Floats = (y[near] != y[:, None]).mean(axis=1)
+    rows = np.arange(len(labels))
+    near = search(
+        table, table, k, Metric.fit(metric, table), Exclusion(rows, rows[:, None]), n_jobs
+    )
+    hardness: Floats = (labels[near.rows] != labels[:, None]).mean(axis=1)
     return hardness

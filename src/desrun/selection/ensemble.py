@@ -1,75 +1,130 @@
 """The estimator that joins a pool, a selection set and a selector."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.contract import Classifier, Evaluation
 from desrun.core.errors import InputError, check_choice, check_number
-from desrun.core.parallel import chunks
-from desrun.neighbors import METRICS, Metric
+from desrun.core.memo import is_sharing
+from desrun.core.resampling import Sampler
+from desrun.measures import Measure, Scoring, get_measure, rarer_class
+from desrun.neighbors import METRICS
+from desrun.neighbors.matrix import Matrix, canonical, dense, in_form_of
 from desrun.pools import (
-    HeldOut,
     Outputs,
     PoolData,
     PoolGenerator,
+    PoolSource,
     Precomputed,
     PrecomputedPool,
     RandomSubspace,
     adopt_pool,
     is_ready,
+    readable_by,
     train_pool,
 )
-from desrun.selection.diversity import pool_diversity
+from desrun.pools.weights import checked_weights
+from desrun.selection import inputs
+from desrun.selection.diversity import pool_measures
 from desrun.selection.explanation import explanation
+from desrun.selection.fitting import SelectorFit
 from desrun.selection.grid import Grid
-from desrun.selection.halves import group_codes, halve
+from desrun.selection.halves import divide
 from desrun.selection.methods.descola import DESCOLA
-from desrun.selection.methods.majority import Majority
 from desrun.selection.queries import Queries
-from desrun.selection.scoring import count_correct, locate, map_decisions, probabilities
-from desrun.selection.selection_set import SelectionSet
+from desrun.selection.scoring import batches, locate, map_decisions, probabilities
 from desrun.selection.selector import Decision, Selector, check_selector
+from desrun.selection.tuning import Trial, score_grid
 
-_BATCH_CELLS = 16_000_000  # Enough rows to repay each member's set-up, in bounded memory.
+_Result = TypeVar("_Result")
 
 
 class DynamicEnsemble(Classifier):
-    """For each query, `selector` decides which members of `pool` to trust. It does not scale X.
+    """A pool of classifiers, and a rule for which of them to trust on each new row.
 
-    selector
-        `DESCOLA()` by default. Its settings left at "auto" get the values with the best
-        leave-one-out accuracy on the selection set; ties go to the lowest k, v, then threshold.
-    pool
-        A generator (`RandomSubspace()` by default), a scikit-learn ensemble, a list of
-        classifiers, or `Precomputed()`. If it comes fitted, all rows form the selection set.
-    selection_set
-        "half": half of the rows train the pool, and the rest judge it. "train": all rows do both.
+    The members of the pool are judged on labelled rows, the *selection set*. For a new row, the
+    selector looks at how they did on its nearest rows there. X must hold numbers with no gaps,
+    and is not scaled: put `desrun.data.Encoder` first.
+
+    Parameters
+    ----------
+    selector : Selector, default=DESCOLA()
+        Its settings left at "auto" get the values with the best leave-one-out `scoring` on the
+        selection set. Ties go to the lowest k, then v, then threshold.
+    pool : PoolGenerator, ensemble, list of classifiers or Precomputed, default=RandomSubspace()
+        If it comes fitted, all rows form the selection set.
+    selection_set : {"half", "train", "crossfit"}, default="half"
+        "half": some rows train the pool, and the rest judge it. "train": all rows do both.
         "crossfit": all rows do both, but no member is judged on a row that it has seen.
-    metric, neighbourhood
-        How a query's neighbours are found. "limited" keeps those within 1% of the way from its
-        nearest row to its farthest, and fills the places left with the nearest.
+    metric : {"euclidean", "canberra", "cosine", "pearson", "mahalanobis"}, default="euclidean"
+        The distance by which neighbours are found.
+    neighbourhood : {"nearest", "limited"}, default="nearest"
+        "limited" keeps the neighbours within 1% of the way from the nearest row to the farthest,
+        and fills the places left with the nearest.
+    random_state : int, optional
+        Seeds the division of the rows, the pool, the selector and the sampler.
+    n_jobs : int, default=-1
+        The number of threads; -1 is one for each core. It never changes a result.
+    scoring : str or callable, default="accuracy"
+        What tuning aims for: anything that `desrun.measures.get_measure` takes. How a selector
+        rates its members stays as its paper defines it.
+    selection_fraction : float, default=0.5
+        With ``selection_set="half"``, the share of the rows that form the selection set.
+    resample : sampler, optional
+        Rebalances the classes, as imbalanced-learn's ``SMOTE()`` does.
+    resample_rows : {"both", "pool", "selection"}, default="both"
+        "pool" resamples each member's own rows. "selection" resamples the selection set; tuning
+        then scores 5 folds of the real rows, each against a set resampled without it.
 
-    After `fit`: `pool_`, `selector_`, `selection_rows_` (positions in X) and `best_params_`.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    pool_ : Pool
+    selector_ : Selector
+    selection_rows_ : ndarray
+        The selection set, as positions in X. A row that the sampler invented is -1.
+    best_params_ : dict
+        The k, v and threshold in use.
+    tuning_accuracy_, tuning_scores_ : ndarray of shape (n_settings,)
+        Each setting's accuracy and `scoring` in tuning, in the order of `evaluate`'s grid.
+
+    References
+    ----------
+    Vriesmann (2012), Seleção Dinâmica de Subconjunto de Classificadores. Doctoral thesis, PUCPR.
+
+    Examples
+    --------
+    >>> from desrun import KNORA
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(KNORA("union"), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist(), model.best_params_
+    (['low', 'high'], {'k': 1})
     """
 
     def __init__(
         self,
         selector: Selector | None = None,
-        pool: Any = None,
+        pool: PoolSource | None = None,
         selection_set: str = "half",
         metric: str = "euclidean",
         neighbourhood: str = "nearest",
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = -1,
+        scoring: Scoring = "accuracy",
+        selection_fraction: float = 0.5,
+        resample: Sampler | None = None,
+        resample_rows: str = "both",
     ) -> None:
         self.selector = selector
         self.pool = pool
@@ -78,6 +133,15 @@ class DynamicEnsemble(Classifier):
         self.neighbourhood = neighbourhood
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.scoring = scoring
+        self.selection_fraction = selection_fraction
+        self.resample = resample
+        self.resample_rows = resample_rows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def check_params(self) -> None:
         check_selector(self._selector())
@@ -87,193 +151,290 @@ class DynamicEnsemble(Classifier):
         check_number("n_jobs", self.n_jobs, -1024, whole=True, also=(None,))
         check_choice("metric", self.metric, METRICS)
         check_choice("neighbourhood", self.neighbourhood, ("nearest", "limited"))
+        get_measure(self.scoring)
+        check_number("selection_fraction", self.selection_fraction, 0.001, 0.999)
+        if self.selection_fraction != 0.5 and self.selection_set != "half":
+            raise InputError(
+                f"selection_fraction needs selection_set=half; {self.selection_set} uses every row"
+            )
+        check_choice("resample_rows", self.resample_rows, ("both", "pool", "selection"))
+        if self.resample is not None and not hasattr(self.resample, "fit_resample"):
+            raise InputError(f"resample={self.resample!r} must be a sampler, such as SMOTE()")
+
+    def tunes(self) -> bool:
+        return "auto" in self._selector().settings().values()
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        groups: Any = None,
-        selection_rows: Any = None,
-        column_sources: Any = None,
-        outputs: Any = None,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        selection_rows: ArrayLike | None = None,
+        column_sources: ArrayLike | None = None,
+        outputs: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Train the pool, judge its members, and tune the selector.
 
-        groups
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+        y : array-like of shape (n_rows,)
+        groups : array-like of shape (n_rows,), optional
             Rows of one group stay in one half, and are never each other's neighbours in tuning.
-        selection_rows
-            Positions of the rows to use as the selection half, in place of a random one.
-        column_sources
+        selection_rows : array-like, optional
+            The rows to use as the selection half, as positions or as a mask.
+        column_sources : array-like of shape (n_columns,), optional
             For one-hot data, each column's original feature, so that it counts as one.
-        outputs
-            The members' outputs for X, with `pool=Precomputed()`.
+        outputs : array-like, optional
+            The members' outputs for X, with ``pool=Precomputed()``.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts in training the members and in scoring the tuning. Among a
+            query's neighbours, each row still counts once. A row of weight 0 is left out.
+
+        Returns
+        -------
+        self
         """
         self.check_params()
-        self.column_labels_ = _column_labels(X)
-        X, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_min_samples=2)
-        check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
-        groups = group_codes(groups, len(X))
-        sources = np.arange(X.shape[1]) if column_sources is None else np.asarray(column_sources)
-        names = getattr(self, "feature_names_in_", None)
-        training = PoolData(X, codes, classes, np.arange(len(X)), names, sources)
-        *seeds, selector_seed = check_random_state(self.random_state).randint(2**31 - 1, size=4)
-
+        training = self._read_training(X, y, groups, column_sources, sample_weight)
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=4).tolist()
+        split_seed, pool_seed, fold_seed, selector_seed = seeds
         self.selector_ = clone(self._selector())
-        held_out = self._fit_pool(training, groups, selection_rows, outputs, *map(int, seeds))
+        source = self.selector_.own_pool or (RandomSubspace() if self.pool is None else self.pool)
+        self._refuse_what_is_ignored(source, training, selection_rows, outputs)
+
+        rows, crossfit = training.rows, False
+        if is_ready(source):
+            self.pool_ = adopt_pool(source, training, outputs)
+            codes = np.searchsorted(self.pool_.classes_, training.classes)
+            training = replace(training, y=codes[training.y], classes=self.pool_.classes_)
+        else:
+            if self.selection_set == "half":
+                own, rows = divide(training, self.selection_fraction, selection_rows, split_seed)
+                training = replace(training, rows=own)
+            if self.resample_rows != "selection":
+                training = replace(training, sampler=self.resample, sampler_seed=pool_seed)
+            crossfit = self.selection_set == "crossfit"
+            training = readable_by(source, training, crossfit)
+            self.pool_ = train_pool(source, training, pool_seed, self.n_jobs)
         self.classes_ = self.pool_.classes_
-        rows = self.selection_rows_
-        self.selection_ = SelectionSet(
-            X[rows],
-            np.searchsorted(self.classes_, classes).astype(np.int32)[codes[rows]],
-            len(self.classes_),
-            *held_out.outputs,
-            groups=None if groups is None else groups[rows],
-            metric=Metric.fit(self.metric, X[rows], sources),
-            limited=self.neighbourhood == "limited",
-            seed=int(selector_seed),
+        self.positive_ = rarer_class(training.y, len(self.classes_))
+
+        fit = SelectorFit(
+            self.selector_,
+            self.pool_,
+            training,
+            self.metric,
+            self.neighbourhood == "limited",
+            self._measure(),
+            self.positive_,
+            selector_seed,
+            self.n_jobs,
         )
-        self.selector_.fit(self.selection_)
-        self._tune(held_out)
+        if self.resample is not None and self.resample_rows != "pool":
+            fitted = fit.on_resampled(rows, self.resample, crossfit, fold_seed)
+        elif crossfit:
+            fitted = fit.on_cross_fitted(rows, fold_seed)
+        elif outputs is not None:
+            fitted = fit.on_rows(rows, self._given(outputs, len(training.y)).take(rows))
+        else:
+            fitted = fit.on_rows(rows)
+        self.selection_, self.selection_rows_, self.grid_ = fitted[:3]
+        self.tuning_accuracy_, self.tuning_scores_ = fitted[3:]
+        merits = np.nan_to_num(fit.measure.sign * self.tuning_scores_, nan=-np.inf)
+        self.best_params_ = self.grid_.setting(int(merits.argmax()))
         return self
 
-    def predict_proba(self, X: Any, outputs: Any = None) -> Floats:
-        """The class scores, scaled to sum to 1."""
+    def predict_proba(self, X: ArrayLike, outputs: ArrayLike | None = None) -> Floats:
+        """The class scores of each row of `X`, scaled to sum to 1. See `fit` for `outputs`."""
         return np.concatenate(self._decide(lambda _, made: probabilities(made), X, outputs))
 
-    def predict(self, X: Any, outputs: Any = None) -> Array:
+    def predict(self, X: ArrayLike, outputs: ArrayLike | None = None) -> Array:
+        """The first most probable class of each row of `X`. See `fit` for `outputs`."""
         winners = self.predict_proba(X, outputs).argmax(axis=1)
         labels: Array = self.classes_[winners]
         return labels
 
-    def explain(self, X: Any, outputs: Any = None) -> pd.DataFrame:
-        """For each row: its neighbours, and the members' answers, competences and weights."""
+    def explain(self, X: ArrayLike, outputs: ArrayLike | None = None) -> pd.DataFrame:
+        """The reasons for each prediction.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+        outputs : array-like, optional
+            See `fit`.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row: its neighbours (positions in `fit`'s X, or -1 for an invented
+            row), and the members' answers, competences and weights.
+        """
         check_is_fitted(self)
         describe = partial(explanation, classes=self.classes_, selection_rows=self.selection_rows_)
         parts = self._decide(describe, X, outputs)
         return pd.concat(parts, ignore_index=True).reset_index(names="row")
 
-    def evaluate(self, X: Any, y: Any, outputs: Any = None) -> Evaluation:
-        """The pool's vote, oracle and diversity, and every setting's accuracy, on test rows."""
+    def evaluate(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        outputs: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Evaluation:
+        """Measure the pool, and every setting of the grid, on test rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+        y : array-like of shape (n_rows,)
+        outputs : array-like, optional
+            See `fit`.
+        sample_weight : array-like of shape (n_rows,), optional
+
+        Returns
+        -------
+        Evaluation
+            Its measures are the pool's vote, oracle and diversity. Its grid has each setting's
+            accuracy and `scoring`, in tuning and on these rows.
+        """
         check_is_fitted(self)
         check_consistent_length(X, y)
-        truth = pd.Index(self.classes_).get_indexer(np.asarray(y))
-        chosen, right, majority = self._chosen_grid(), np.zeros(self.grid_.size), 0
-        correct, selected = [], []
-        for rows, queries in self._batches(X, outputs, self.grid_):
-            if self.grid_.values:
-                right += count_correct(
-                    self.selector_, queries, truth[rows], self.grid_, self.n_jobs
-                )
-            majority += count_correct(Majority(), queries, truth[rows], Grid(), self.n_jobs)[0]
-            correct.append(queries.answers == truth[rows, None])
-            selected += map_decisions(_count_selected, self.selector_, queries, chosen, self.n_jobs)
-        measures = {
-            "majority_accuracy": float(majority / len(truth)),
-            "oracle_accuracy": float(np.concatenate(correct).any(axis=1).mean()),
-            "mean_selected": sum(selected) / len(truth),
-            **pool_diversity(np.concatenate(correct)),
-        }
-        if not self.grid_.values:
-            return Evaluation(measures)
-        accuracies = {"tuning_accuracy": self.tuning_accuracy_, "accuracy": right / len(truth)}
-        return Evaluation(measures, self.grid_.frame().assign(**accuracies))
+        labels, known = pd.Index(np.asarray(y)), pd.Index(self.classes_)
+        classes = known.append(labels.unique().difference(known, sort=False))
+        truth = classes.get_indexer(labels)
+        weights = checked_weights(sample_weight, len(truth))
+        answers, n_selected = [], []
+
+        def trials() -> Iterator[Trial]:
+            for rows, queries in self._batches(X, outputs, self.grid_):
+                answers.append(queries.answers)
+                n_selected.extend(self._map_chosen(_count_selected, queries))
+                yield Trial(self.selector_, queries, truth[rows], weights[rows])
+
+        measure, grid = self._measure(), None
+        if self.grid_.values:
+            accuracies, scores = score_grid(
+                trials(), self.grid_, measure, classes.to_numpy(), self.positive_, self.n_jobs
+            )
+            columns = {"tuning_accuracy": self.tuning_accuracy_, "accuracy": accuracies}
+            columns.setdefault(f"tuning_{measure.name}", self.tuning_scores_)
+            columns.setdefault(measure.name, scores)
+            grid = self.grid_.frame().assign(**columns)
+        else:
+            for _ in trials():
+                pass
+        measures = pool_measures(
+            np.concatenate(answers), np.concatenate(n_selected), truth, weights
+        )
+        return Evaluation(measures, grid)
 
     def _selector(self) -> Selector:
         return DESCOLA() if self.selector is None else self.selector
 
-    def _fit_pool(
-        self, training: PoolData, groups: Ints | None, selection_rows: Any, outputs: Any,
-        split_seed: int, pool_seed: int, fold_seed: int,
-    ) -> HeldOut:  # fmt: skip
-        """Set `pool_` and `selection_rows_`, and return the members' outputs on those rows."""
-        source = self.selector_.own_pool or (RandomSubspace() if self.pool is None else self.pool)
-        if outputs is not None and not isinstance(source, Precomputed):
-            raise InputError("outputs= needs pool=Precomputed()")
-        self.selection_rows_ = training.rows
-        if is_ready(source):
-            self.pool_ = adopt_pool(source, training, outputs)
-            return HeldOut(self._outputs(training.X, outputs))
-        if self.selection_set == "half":
-            training, self.selection_rows_ = halve(training, groups, selection_rows, split_seed)
-        self.pool_ = train_pool(source, training, pool_seed, self.n_jobs)
-        if self.selection_set != "crossfit":
-            return HeldOut(self._outputs(training.X[self.selection_rows_], None))
-        supports, tuning = self.selector_.needs_supports, self._has_auto()
-        return self.pool_.held_out(training, groups, supports, tuning, fold_seed, self.n_jobs)
+    def _measure(self) -> Measure:
+        return get_measure(self.scoring, self.classes_)
 
-    def _has_auto(self) -> bool:
-        return "auto" in self.selector_.settings().values()
+    def _read_training(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        column_sources: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+    ) -> PoolData:
+        self.column_labels_ = inputs.column_labels(X)
+        table, labels = validate_data(
+            self, X, y, accept_sparse="csr", dtype=np.float64, order="C", ensure_min_samples=2
+        )
+        table = dense(canonical(table), "the search")
+        inputs.check_sizes(table, self.column_labels_, training=True)
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        rows, weights = inputs.weighted_rows(sample_weight, len(codes))
+        names = getattr(self, "feature_names_in_", None)
+        sources = inputs.source_codes(column_sources, table.shape[1])
+        group_of_row = inputs.group_codes(groups, len(codes))
+        return PoolData(table, codes, classes, rows, names, sources, group_of_row, weights)
 
-    def _tune(self, held_out: HeldOut) -> None:
-        selection = self.selection_
-        if self._has_auto() and selection.groups is not None and not selection.fewest_neighbours:
-            raise InputError("the selection set is one group, so nothing can be tuned; fix k and v")
-        self.grid_ = Grid.of(self.selector_.settings(), len(selection), selection.fewest_neighbours)
-        self.tuning_accuracy_ = np.full(self.grid_.size, np.nan)
-        if self.grid_.size > 1 and selection.fewest_neighbours:
-            right = np.zeros(self.grid_.size)
-            for rows in self._batch_rows(len(selection), self.grid_):
-                queries = locate(
-                    self.selector_, selection, selection.X[rows], held_out.outputs.take(rows),
-                    self.grid_.depth, self.n_jobs, np.arange(rows.start, rows.stop),
-                    None if held_out.retrained is None else held_out,
-                )  # fmt: skip
-                truth = selection.y[rows]
-                right += count_correct(self.selector_, queries, truth, self.grid_, self.n_jobs)
-            self.tuning_accuracy_ = right / len(selection)
-        self.best_params_ = self.grid_.setting(int(self.tuning_accuracy_.argmax()))
+    def _refuse_what_is_ignored(
+        self,
+        source: PoolSource,
+        training: PoolData,
+        selection_rows: ArrayLike | None,
+        outputs: ArrayLike | None,
+    ) -> None:
+        fitted, weighted = is_ready(source), training.weights is not None
+        if (outputs is not None) != isinstance(source, Precomputed):
+            raise InputError("outputs= and pool=Precomputed() need each other")
+        if self.selection_fraction != 0.5 and (fitted or selection_rows is not None):
+            cause = "the pool comes fitted" if fitted else "the selection set is given"
+            raise InputError(f"selection_fraction has no rows to divide, as {cause}")
+        if weighted and fitted and not (self.tunes() or self.selector_.reads_row_weights):
+            raise InputError("sample_weight would change nothing: the pool is fitted and k is set")
+        if self.resample is None:
+            return
+        if weighted:
+            raise InputError("resample cannot go with sample_weight: new rows would have no weight")
+        if isinstance(source, Precomputed):
+            raise InputError("resample needs members to ask, and pool=Precomputed() has none")
+        if fitted and self.resample_rows != "selection":
+            raise InputError("a fitted pool cannot be resampled; set resample_rows='selection'")
+        crossfit = self.selection_set == "crossfit"
+        if crossfit and isinstance(source, PoolGenerator) and "sampler" not in source.understands:
+            raise InputError(
+                f"the pool {type(source).__name__} cannot be cross-fitted with resample"
+            )
+
+    def _map_chosen(
+        self, read: Callable[[Queries, Decision], _Result], queries: Queries
+    ) -> list[_Result]:
+        grid = self._chosen_grid()
+        return map_decisions(read, self.selector_, queries.nearest(grid.depth), grid, self.n_jobs)
 
     def _chosen_grid(self) -> Grid:
         return Grid({name: np.array([value]) for name, value in self.best_params_.items()})
 
-    def _decide(self, read: Any, X: Any, outputs: Any) -> list[Any]:
+    def _decide(
+        self, read: Callable[[Queries, Decision], _Result], X: ArrayLike, outputs: ArrayLike | None
+    ) -> list[_Result]:
         check_is_fitted(self)
-        grid = self._chosen_grid()
-        return [
-            result
-            for _, queries in self._batches(X, outputs, grid)
-            for result in map_decisions(read, self.selector_, queries, grid, self.n_jobs)
-        ]
+        # In a run, `evaluate` comes next. It reuses this search, if that is deep enough for it.
+        searched = self.grid_ if is_sharing() else self._chosen_grid()
+        located = self._batches(X, outputs, searched)
+        return [result for _, queries in located for result in self._map_chosen(read, queries)]
 
-    def _batches(self, X: Any, outputs: Any, grid: Grid) -> Iterator[tuple[slice, Queries]]:
-        labels = _column_labels(X)
-        X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+    def _batches(
+        self, X: ArrayLike, outputs: ArrayLike | None, grid: Grid
+    ) -> Iterator[tuple[slice, Queries]]:
+        table = self._read_queries(X)
+        given = None if outputs is None else self._given(outputs, table.shape[0])
+        selector, selection = self.selector_, self.selection_
+        for rows in batches(table.shape[0], selector, selection, grid):
+            part = table[rows]
+            if given is None:
+                found = self.pool_.outputs(part, selector.needs_supports, self.n_jobs)
+            else:
+                found = given.take(rows)
+            yield rows, locate(selector, selection, part, found, grid.depth, self.n_jobs)
+
+    def _read_queries(self, X: ArrayLike) -> Matrix:
+        labels = inputs.column_labels(X)
+        table = canonical(
+            validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=False)
+        )
         # scikit-learn compares only labels that are text.
         if labels and self.column_labels_ and labels != self.column_labels_:
             raise InputError("X must have the columns that fit had, in the same order")
-        if outputs is not None and not isinstance(self.pool_, PrecomputedPool):
+        inputs.check_sizes(table, self.column_labels_, training=False)
+        return in_form_of(self.selection_.X, table)
+
+    def _given(self, outputs: ArrayLike, n_rows: int) -> Outputs:
+        if not isinstance(self.pool_, PrecomputedPool):
             raise InputError("outputs= needs pool=Precomputed()")
-        given = None if outputs is None else self._outputs(X, outputs)
-        for rows in self._batch_rows(len(X), grid):
-            found = self._outputs(X[rows], None) if given is None else given.take(rows)
-            yield (
-                rows,
-                locate(self.selector_, self.selection_, X[rows], found, grid.depth, self.n_jobs),
-            )
-
-    def _batch_rows(self, n_rows: int, grid: Grid) -> list[slice]:
-        per_member = len(self.classes_) if self.selector_.needs_supports else 1
-        cells = len(self.pool_) * per_member + 4 * grid.depth + len(self.classes_)
-        return chunks(n_rows, _BATCH_CELLS // cells)
-
-    def _outputs(self, X: Floats, given: Any) -> Outputs:
-        if isinstance(self.pool_, PrecomputedPool):
-            return self.pool_.read(given, len(X), self.selector_.needs_supports)
-        return self.pool_.outputs(X, self.selector_.needs_supports, self.n_jobs)
+        return self.pool_.read(outputs, n_rows, self.selector_.needs_supports)
 
 
-def _column_labels(X: Any) -> list[str] | None:
-    if not isinstance(X, pd.DataFrame):
-        return None
-    for name, kind in X.dtypes.items():
-        if isinstance(kind, pd.StringDtype):
-            raise InputError(
-                f"column {name!r} holds text, but distances need numbers; put desrun.data.Encoder "
-                "first, and give members that need the text as Precomputed outputs"
-            )
-    return [str(label) for label in X.columns]
-
-
-def _count_selected(_: Queries, decision: Decision) -> int:
-    return int(np.count_nonzero(decision.weights))
+def _count_selected(_: Queries, decision: Decision) -> Ints:
+    return np.asarray(np.count_nonzero(decision.weights, axis=(1, 2)))

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from desrun.core.arrays import Array, Bools, Floats, Ints, kernel
+from desrun.neighbors.matrix import Matrix
 from desrun.pools import HeldOut
 from desrun.selection.selection_set import SelectionSet
 
@@ -15,30 +15,55 @@ from desrun.selection.selection_set import SelectionSet
 class Queries:
     """A chunk of q queries, with their n nearest rows of the selection set, for M members.
 
-    Scores have one slot for each of a query's `candidates`. Build them with `tally`, and they
-    need no thought: slots are the classes in order, less any that the query cannot get.
+    Scores have one *slot* for each class that a query can get, in the order of the classes.
+    `tally` and `neighbour_votes` give them in that form.
+
+    Attributes
+    ----------
+    selection : SelectionSet
+    X : ndarray or sparse array of shape (q, n_columns)
+    answers : ndarray of shape (q, M)
+        The class that each member gives each query.
+    supports : ndarray of shape (q, M, n_classes) or None
+        The members' probabilities, if the selector needs them.
+    neighbours, distances : ndarray of shape (q, n)
+        Rows of the selection set, nearest first.
+    own_rows : ndarray of shape (q,), optional
+        While tuning: the rows of the selection set that these queries are.
+    held_out : HeldOut, optional
+        While tuning a cross-fitted pool: the outputs of members trained without the queries.
+    candidates : ndarray of shape (q, n_classes), optional
+        The classes that each query can get. By default, all.
+    eligible : ndarray of shape (q, len(ks), M), optional
+        The members that a modifier leaves in.
     """
 
     selection: SelectionSet
-    X: Floats
-    answers: Ints  # (q, M)
-    supports: Floats | None  # (q, M, classes)
-    neighbours: Ints  # (q, n), nearest first
-    distances: Floats  # (q, n)
-    own_rows: Ints | None = None  # while tuning: the rows of the set that these queries are
-    held_out: HeldOut | None = None  # while tuning a cross-fitted pool
-    candidates: Bools | None = None  # (q, classes); None is all of them
-    eligible: Bools | None = None  # (q, settings of k, M): members that a modifier leaves in
+    X: Matrix
+    answers: Ints
+    supports: Floats | None
+    neighbours: Ints
+    distances: Floats
+    own_rows: Ints | None = None
+    held_out: HeldOut | None = None
+    candidates: Bools | None = None
+    eligible: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.answers)
 
     def take(self, rows: Ints | slice) -> "Queries":
+        """Those of the queries."""
         by_query = ("X", "answers", "supports", "neighbours", "distances")
         by_query_if_set = ("own_rows", "candidates", "eligible")
-        parts: dict[str, Any] = {name: getattr(self, name) for name in by_query + by_query_if_set}
+        parts = {name: getattr(self, name) for name in by_query + by_query_if_set}
         taken = {name: part[rows] for name, part in parts.items() if part is not None}
         return replace(self, **taken)
+
+    def nearest(self, depth: int) -> "Queries":
+        """The same queries, with only their first `depth` neighbours."""
+        kept = np.s_[:, :depth]
+        return replace(self, neighbours=self.neighbours[kept], distances=self.distances[kept])
 
     @cached_property
     def labels(self) -> Ints:
@@ -77,11 +102,19 @@ class Queries:
         keys = np.random.default_rng(self.selection.seed).integers(
             2**64, size=self.X.shape[1], dtype=np.uint64
         )
-        mixed = _scrambled(_scrambled((self.X + 0.0).view(np.uint64) ^ keys).sum(axis=1))
-        return (mixed >> np.uint64(11)) / 2.0**53
+        X = self.X
+        if isinstance(X, np.ndarray):
+            sums = _scrambled((X + 0.0).view(np.uint64) ^ keys).sum(axis=1)
+        else:  # The same sums: those of a row of zeros, plus what each stored cell changes.
+            own = keys[X.indices]
+            changes = _scrambled(X.data.view(np.uint64) ^ own) - _scrambled(own)
+            running = np.append(np.uint64(0), changes.cumsum())
+            sums = np.diff(running[X.indptr]) + _scrambled(keys).sum()
+        return (_scrambled(sums) >> np.uint64(11)) / 2.0**53
 
     @cached_property
     def n_slots(self) -> int:
+        """The length of the last axis of scores."""
         if self.candidates is None:
             return self.selection.n_classes
         return int(self._slot_of_class[:, -1].max()) + 1
@@ -99,9 +132,11 @@ class Queries:
         _tally(np.require(weights, np.float64, ["C", "W"]), slots, scores)
         return scores
 
-    def neighbour_votes(self, ks: Ints) -> Floats:
-        """(q, len(ks), slots): the vote of k-NN."""
+    def neighbour_votes(self, ks: Ints, weights: Floats | None = None) -> Floats:
+        """(q, len(ks), slots): the vote of k-NN, given `weights` for the selection set's rows."""
         ballots = self.slots(self.labels[:, : ks[-1]])[..., None] == np.arange(self.n_slots)
+        if weights is not None:
+            ballots = ballots * weights[self.neighbours[:, : ks[-1], None]]
         return running_sums(ballots, ks)
 
     @cached_property

@@ -5,33 +5,66 @@ from functools import cached_property
 
 import numpy as np
 
-from desrun.core.arrays import Bools, Floats, Ints
+from desrun.core.arrays import Array, Bools, Floats, Ints
 from desrun.core.memo import shared
+from desrun.measures import MEASURES, Measure
 from desrun.neighbors import Exclusion, Metric, Neighbours, farthest, search
+from desrun.neighbors.matrix import Matrix
 
 _LIMITED_SHARE = 100
 
 
 @dataclass(frozen=True)
 class SelectionSet:
-    """Labels are positions in the ensemble's `classes_`."""
+    """Labelled rows, with the members' outputs on them.
 
-    X: Floats
+    Attributes
+    ----------
+    X : ndarray or sparse array of shape (n_rows, n_columns)
+    y : ndarray of shape (n_rows,)
+        Each row's class. Classes are positions in the ensemble's `classes_`.
+    n_classes : int
+    outputs : ndarray of shape (n_rows, n_members)
+        The class that each member gives each row.
+    supports : ndarray of shape (n_rows, n_members, n_classes), optional
+        The members' probabilities, if the selector needs them.
+    groups : ndarray of shape (n_rows,), optional
+    metric : Metric
+    limited : bool
+        Whether only rows close to the nearest one count as neighbours.
+    seed : int
+        For any chance that a selector needs.
+    weights : ndarray of shape (n_rows,), optional
+        The rows' `sample_weight`.
+    measure, classes, positive
+        For `Selector.fit` only: the ensemble's `scoring`, and the labels and positive class that
+        it needs. A saved model does not keep them.
+    """
+
+    X: Matrix
     y: Ints
     n_classes: int
-    outputs: Ints  # (rows, members)
-    supports: Floats | None = None  # (rows, members, classes), if the selector needs them
+    outputs: Ints
+    supports: Floats | None = None
     groups: Ints | None = None
     metric: Metric = field(default_factory=Metric)
     limited: bool = False
-    seed: int = 0  # for any chance that a selector needs
+    seed: int = 0
+    weights: Floats | None = None
+    measure: Measure = MEASURES["accuracy"]
+    classes: Array | None = None
+    positive: int | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """A measure may hold functions that cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "measure"}
 
     def __len__(self) -> int:
         return len(self.y)
 
     @cached_property
     def correct(self) -> Bools:
-        """(rows, members)"""
+        """(rows, members): whether each member is right on each row."""
         correct: Bools = self.outputs == self.y[:, None]
         return correct
 
@@ -52,8 +85,9 @@ class SelectionSet:
         return Exclusion(self.group_of_row, self.group_of_row[own_rows, None])
 
     def neighbours(
-        self, X: Floats, depth: int, own_rows: Ints | None = None, n_jobs: int | None = 1
+        self, X: Matrix, depth: int, own_rows: Ints | None = None, n_jobs: int | None = 1
     ) -> Neighbours:
+        """The `depth` nearest rows to each of `X`. See `exclusion` for `own_rows`."""
         exclude = self.exclusion(own_rows)
 
         def find() -> Neighbours:

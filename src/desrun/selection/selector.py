@@ -1,16 +1,17 @@
 """The base classes of selectors."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.arrays import Array, Bools, Floats, Ints
 from desrun.core.errors import InputError, check_choice
 from desrun.neighbors import Neighbours
+from desrun.neighbors.matrix import Matrix
 from desrun.pools import Outputs, PoolGenerator
-from desrun.selection.grid import AXES, Grid, check_setting
+from desrun.selection.grid import AXES, Grid, Settings, check_setting
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 
@@ -19,17 +20,39 @@ CandidateClasses = Literal["members", "neighbours", "any"]
 
 @dataclass(frozen=True)
 class Decision:
-    """A selector's answer for q queries. An axis that makes no difference may have length 1."""
+    """A selector's answer for q queries. An axis that makes no difference may have length 1.
 
-    scores: Floats  # (q, k, v, threshold, slots), at least 0; the first of the largest wins
-    weights: Array  # (q, k, members); a member is selected where its weight is above 0
-    reasons: dict[str, Array] = field(default_factory=dict)  # for `explain`: (q, any, members)
+    Attributes
+    ----------
+    scores : ndarray of shape (q, len(k), len(v), len(threshold), n_slots)
+        At least 0. The first of the largest wins.
+    weights : ndarray of shape (q, len(k), n_members)
+        A member is selected where its weight is above 0.
+    reasons : dict
+        Arrays of shape (q, any, n_members), which become columns of `explain`.
+    """
+
+    scores: Floats
+    weights: Array
+    reasons: dict[str, Array] = field(default_factory=dict)
 
 
 class Selector(BaseEstimator):  # type: ignore[misc]
-    """A rule from arrays to class scores. Parameters named k, v or threshold may be "auto"."""
+    """The base of selectors: rules from the members' outputs to class scores. Write `decide`.
 
-    own_pool: ClassVar[PoolGenerator | None] = None  # replaces the ensemble's pool
+    Parameters named k, v or threshold are the axes of the grid, and may be "auto". For a rule that
+    rates the members and lets the best vote, subclass `CompetenceSelector`.
+
+    Attributes
+    ----------
+    own_pool : PoolGenerator or None
+        It replaces the ensemble's pool.
+    reads_row_weights : bool
+        Whether it reads `SelectionSet.weights`.
+    """
+
+    own_pool: ClassVar[PoolGenerator | None] = None
+    reads_row_weights: ClassVar[bool] = False
 
     @property
     def needs_supports(self) -> bool:
@@ -38,14 +61,15 @@ class Selector(BaseEstimator):  # type: ignore[misc]
 
     @property
     def candidate_classes(self) -> CandidateClasses:
-        """What can score: classes that members answer, neighbours' classes too, or any class."""
+        """What a query can get: the members' answers, its neighbours' classes too, or any class."""
         return "members"
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         """Its axes of the grid."""
         return {name: getattr(self, name) for name in AXES if hasattr(self, name)}
 
     def check_params(self) -> None:
+        """Raise InputError for a bad parameter."""
         for name, value in self.settings().items():
             check_setting(name, value)
 
@@ -53,10 +77,18 @@ class Selector(BaseEstimator):  # type: ignore[misc]
         """Learn whatever does not depend on the query."""
 
     def neighbours(
-        self, selection: SelectionSet, X: Floats, outputs: Outputs, depth: int,
-        own_rows: Ints | None, n_jobs: int | None,
-    ) -> Neighbours:  # fmt: skip
-        """The region of competence. Its first k must be the region for k, whatever `depth` is."""
+        self,
+        selection: SelectionSet,
+        X: Matrix,
+        outputs: Outputs,
+        depth: int,
+        own_rows: Ints | None,
+        n_jobs: int | None,
+    ) -> Neighbours:
+        """The rows on which members are judged for each query. See `Queries` for the parameters.
+
+        Whatever `depth` is, the first k of them must be the neighbours for k.
+        """
         return selection.neighbours(X, depth, own_rows, n_jobs)
 
     def cells_per_query(self, selection: SelectionSet) -> int:
@@ -64,6 +96,7 @@ class Selector(BaseEstimator):  # type: ignore[misc]
         return 0
 
     def decide(self, queries: Queries, grid: Grid) -> Decision:
+        """Score the classes for each of `queries`, at every setting of `grid`."""
         raise NotImplementedError
 
 
@@ -71,9 +104,27 @@ class CompetenceSelector(Selector):
     """Rates each member, chooses by the ratings, and lets the chosen vote.
 
     Write `competence`, and `choose` unless the most competent members are to vote once each.
+
+    Attributes
+    ----------
+    voting : {"hard", "soft"}
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> class MostHits(CompetenceSelector):
+    ...     def __init__(self, k="auto"):
+    ...         self.k = k
+    ...
+    ...     def competence(self, queries, ks):
+    ...         return queries.hits(ks)
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(MostHits(), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
     """
 
-    voting = "hard"  # "soft" adds the chosen members' probabilities
+    voting = "hard"
 
     @property
     def needs_supports(self) -> bool:
@@ -88,7 +139,7 @@ class CompetenceSelector(Selector):
         check_choice("voting", self.voting, ("hard", "soft"))
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
-        """(q, len(ks), members), or with 1 for len(ks) if k makes no difference."""
+        """Rate the members for each k: (q, len(ks), members), or (q, 1, members) if k is unused."""
         raise NotImplementedError
 
     def choose(self, competence: Array, queries: Queries, ks: Ints) -> Array:
@@ -97,7 +148,7 @@ class CompetenceSelector(Selector):
 
     def decide(self, queries: Queries, grid: Grid) -> Decision:
         competence = self.competence(queries, grid.k)
-        eligible: Any = True if queries.eligible is None else queries.eligible
+        eligible: Bools | bool = True if queries.eligible is None else queries.eligible
         rated = competence if eligible is True else np.where(eligible, competence, -np.inf)
         chosen = self.choose(rated, queries, grid.k)
         # With nobody chosen, everybody votes once.
@@ -111,7 +162,12 @@ class CompetenceSelector(Selector):
 
 
 class Modifier(Selector):
-    """A selector around another, to which it leaves all that it does not change."""
+    """A selector around another, to which it leaves all that it does not change.
+
+    Attributes
+    ----------
+    selector : Selector
+    """
 
     selector: Selector
 
@@ -123,7 +179,7 @@ class Modifier(Selector):
     def candidate_classes(self) -> CandidateClasses:
         return self.selector.candidate_classes
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         """Both selectors share each axis. None here means the inner one's value, else "auto"."""
         settings = self.selector.settings()
         for name, value in super().settings().items():
@@ -141,9 +197,14 @@ class Modifier(Selector):
         self.selector.fit(selection)
 
     def neighbours(
-        self, selection: SelectionSet, X: Floats, outputs: Outputs, depth: int,
-        own_rows: Ints | None, n_jobs: int | None,
-    ) -> Neighbours:  # fmt: skip
+        self,
+        selection: SelectionSet,
+        X: Matrix,
+        outputs: Outputs,
+        depth: int,
+        own_rows: Ints | None,
+        n_jobs: int | None,
+    ) -> Neighbours:
         return self.selector.neighbours(selection, X, outputs, depth, own_rows, n_jobs)
 
     def cells_per_query(self, selection: SelectionSet) -> int:
@@ -153,18 +214,20 @@ class Modifier(Selector):
         return self.selector.decide(queries, grid)
 
 
-def check_selector(selector: Any) -> None:
+def check_selector(selector: object) -> None:
+    """Refuse what is not a selector, or has a bad parameter."""
     if not isinstance(selector, Selector):
         raise InputError(f"selector={selector!r} must be a selector, such as KNORA() or DESCOLA()")
     selector.check_params()
 
 
 def most_competent(competence: Array) -> Array:
+    """Flags the members with the highest `competence`, for each query and k."""
     best: Array = competence == competence.max(axis=2, keepdims=True)
     return best
 
 
-def or_else(weights: Array, fallback: Any) -> Array:
+def or_else(weights: Array, fallback: Array | bool) -> Array:
     """`weights`, but `fallback` for each query and k at which they are all 0."""
     cast = weights.any(axis=2, keepdims=True)
     return weights if cast.all() else np.where(cast, weights, fallback)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from desrun.core.errors import InputError
 from desrun.selection import instance_hardness, pairwise_diversity
-from desrun.selection.diversity import pool_diversity
+from desrun.selection.diversity import pool_measures
 from tests.selection.methods.problem import CORRECT, N_MEMBERS, N_ROWS, X, Y, nearest
 
 # Both right on 4 rows, only the first on 3, only the second on 1, neither on 2.
@@ -32,9 +32,11 @@ def test_members_that_never_err_give_no_nan():
 
 
 def test_the_pool_figures_are_means_over_pairs():
-    for measure, value in pool_diversity(CORRECT).items():
+    ones = np.ones(len(CORRECT), int)
+    figures = pool_measures(CORRECT.astype(int), ones, ones, ones)
+    for measure in ("disagreement", "double_fault"):
         pairs = pairwise_diversity(CORRECT, measure)[np.triu_indices(N_MEMBERS, 1)]
-        assert_allclose(value, pairs.mean())
+        assert_allclose(figures[measure], pairs.mean())
 
 
 def test_labels_in_place_of_flags_are_refused():

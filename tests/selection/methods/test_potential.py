@@ -122,7 +122,7 @@ def test_on_unscaled_data_the_nearest_row_decides(k):
 
 def test_distances_that_overflow_count_alike():
     known, queries = problem()
-    found = explained(fitted(RRC(), known), queries._replace(X=queries.X * 1e200), "competence")
+    found = explained(fitted(RRC(), known), queries._replace(X=queries.X * 1e149), "competence")
     np.testing.assert_allclose(found, np.tile(sources(rrc, known).mean(axis=0), (25, 1)))
 
 

@@ -2,7 +2,7 @@
 
 from desrun.data import Encoder
 from desrun.model.file.codec import Codec
-from desrun.model.file.fields import BoolArray, FloatArray, IndexArray, ListOf, Value
+from desrun.model.file.fields import BoolArray, FloatArray, IndexArray, ListOf, OneOf, Value
 
 CODECS = [
     Codec(
@@ -14,5 +14,6 @@ CODECS = [
         empty_=BoolArray("numeric columns"),
         minima_=FloatArray("numeric columns"),
         ranges_=FloatArray("numeric columns"),
+        sparse_=OneOf(True, False, default=False),
     )
 ]

@@ -15,12 +15,14 @@ from desrun.model.file.fields import (
     RowMatrix,
     Scope,
     Size,
+    Unsaved,
     Value,
     require,
 )
 from desrun.pools import (
     Bagging,
     Boosting,
+    CalibratedPerceptron,
     Pool,
     Precomputed,
     PrecomputedPool,
@@ -47,6 +49,13 @@ def _check_tree(tree: FlatTree, scope: Scope) -> None:
     is_leaf, leads_on = (tree.children == nodes).all(axis=1), (tree.children > nodes).all(axis=1)
     require(len(nodes) and (is_leaf | leads_on).all(), "a tree has a cycle, or no nodes")
     IndexArray("nodes", below=scope.sizes.get("inputs", _MOST_COLUMNS)).check(tree.columns, scope)
+    if tree.outcome_of_node is None:
+        scope.match("outcomes", scope["nodes"])
+
+
+def _check_perceptron(perceptron: CalibratedPerceptron, scope: Scope) -> None:
+    scope.match("scores", 1 if scope["classes"] == 2 else scope["classes"])
+    scope.match("inputs", perceptron.coef_.shape[2] - 1)
 
 
 CODECS = [
@@ -71,6 +80,7 @@ CODECS = [
         members=ListOf(Part(Member), "members"),
         rows_=ListOf(IndexArray(None, below=None), "members", optional=True),
         row_weights=ListOf(FloatArray(None), "members", optional=True),
+        bagged=Value(default=False),
     ),
     Codec(PrecomputedPool, columns=LabelArray(None), n_members=Size("members")),
     Codec(
@@ -80,6 +90,13 @@ CODECS = [
         features=IndexArray(None, below="columns", optional=True),
         names=LabelArray(None, optional=True),
         meanings=LabelArray(None, optional=True),
+        template=Unsaved(),
+    ),
+    Codec(
+        CalibratedPerceptron,
+        check=_check_perceptron,
+        classes_=LabelArray("classes"),
+        coef_=FiniteArray("folds", "scores", None),
     ),
     Codec(
         NearestRow,
@@ -101,7 +118,8 @@ CODECS = [
         children=IndexArray("nodes", 2, below="nodes"),
         columns=Value(),
         classes_=LabelArray("classes"),
-        shares=FloatArray("nodes", "classes"),
+        shares=FloatArray("outcomes", "classes"),
+        outcome_of_node=IndexArray("nodes", below="outcomes", default=None),
     ),
     Codec(FlatForest, classes_=LabelArray("classes"), trees=ListOf(Part(FlatTree))),
 ]
