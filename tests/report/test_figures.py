@@ -134,8 +134,9 @@ def test_every_figure_is_a_pdf_in_report_tex_and_every_table_has_a_label(written
     assert len(included) == 9
     for name in included:
         assert b"/Type3" not in (written / f"{name}.pdf").read_bytes()
-    for name in re.findall(r"^\\input\{(.*)\}", document, re.M):
+    for name in {file.stem for file in written.glob("*.csv")} - {"settings"}:
         assert rf"\label{{tab:{name}}}" in (written / f"{name}.tex").read_text()
+        assert rf"\label{{tab:{name}}}" in document
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -132,7 +132,7 @@ def format_1(results: Results) -> list[str]:
     return [
         f"desrun 0.1 made {count(old, 'run')}. It stored no probabilities, which curves and "
         "measures such as ROC AUC need, and did not record which parameters were changed from "
-        "their defaults: see the table of settings."
+        "their defaults: settings.csv lists them all."
     ]
 
 

@@ -11,7 +11,7 @@ from desrun.core.values import printable
 from desrun.report.draw import Picture
 from desrun.report.draw.picture import PAGE_WIDTH
 from desrun.report.section import Section
-from desrun.report.table.latex import latex_text
+from desrun.report.table.latex import latex_text, to_latex
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2.5cm]{geometry}
@@ -31,7 +31,7 @@ class PdfError(InputError):
 
 
 def document(title: str, sections: Sequence[Section]) -> str:
-    """The text of report.tex. It reads each table and figure from a file of its own."""
+    """The text of report.tex. Its page is wider than the one that TABLE.tex is split for."""
     lines = [_PREAMBLE, rf"\begin{{center}}\Large {latex_text(title)}\end{{center}}"]
     for section in sections:
         if "settings" in section.tables:  # They would fill pages, and the notes state the changes.
@@ -39,7 +39,7 @@ def document(title: str, sections: Sequence[Section]) -> str:
         lines.append(f"\n\\section*{{{latex_text(section.title)}}}")
         lines += (_figure(name, picture) for name, picture in section.pictures.items())
         lines += (rf"{{\noindent\footnotesize {latex_text(n)}\par\medskip}}" for n in section.notes)
-        lines += (rf"\input{{{name}}}" for name in section.tables)
+        lines += (to_latex(table, f"tab:{name}", PAGE_WIDTH) for name, table in section.tables.items())
     return "\n".join([*lines, r"\end{document}", ""])
 
 

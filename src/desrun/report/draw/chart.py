@@ -67,12 +67,15 @@ class Scale:
         It runs from 0 to 1, whatever the values are.
     categories : sequence of str, optional
         The names of the positions 0, 1, 2...
+    least_span : float, default=0
+        Keeps a trivial difference from filling the chart.
     """
 
     label: str
     log: bool = False
     unit: bool = False
     categories: Sequence[str] = ()
+    least_span: float = 0
 
 
 def chart(
@@ -177,6 +180,10 @@ def _plot(axes: "Axes", trace: Trace, look: dict[str, Any] | None) -> Any:
 def _set_scales(axes: "Axes", x: Scale, y: Scale) -> None:
     from matplotlib import ticker
 
+    if x.least_span and not x.log:
+        axes.set_xlim(_widened(*axes.get_xlim(), x.least_span))
+    if y.least_span:
+        axes.set_ylim(_widened(*axes.get_ylim(), y.least_span))
     axes.grid(axis="y", color="#e6e6e6", linewidth=0.5)
     axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
     if y.unit:
@@ -198,3 +205,8 @@ def _set_scales(axes: "Axes", x: Scale, y: Scale) -> None:
     else:
         whole = all(np.all(np.mod(line.get_xdata(), 1) == 0) for line in axes.lines)
         axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+
+
+def _widened(low: float, high: float, span: float) -> tuple[float, float]:
+    margin = max(0, span - (high - low)) / 2
+    return low - margin, high + margin

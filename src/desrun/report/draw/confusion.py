@@ -1,6 +1,7 @@
 """Confusion matrices, for two classes or hundreds."""
 
 import math
+import os.path
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -66,15 +67,13 @@ def confusion_matrices(matrices: Sequence[Confusion]) -> "Figure":
     figure, axes = canvas(columns * width, rows * (width + 24))
     for position, matrix in enumerate(matrices):
         row, column = divmod(position, 3)
-        _draw(axes, matrix, column * width, row * (width + 24), width, 9 if small else 14)
+        _draw(axes, matrix, column * width, row * (width + 24), width, 10 if small else 16)
     return figure
 
 
 def _draw(axes: "Axes", matrix: Confusion, x: float, y: float, width: float, letters: int) -> None:
     n, counts = len(matrix.classes), matrix.counts
-    labels = [shortened(printable(name), letters) for name in matrix.classes]
-    if n > MOST_LABELLED:
-        labels = []
+    labels = _short_names(matrix.classes, letters) if n <= MOST_LABELLED else []
     label_width = max(map(text_width, labels), default=0)
     side = width - max(label_width, 16) - 28
     cell = side / n
@@ -111,3 +110,12 @@ def _draw(axes: "Axes", matrix: Confusion, x: float, y: float, width: float, let
             fontsize=size,
             color="white" if shades[i, j] > 0.6 else "black",
         )
+
+
+def _short_names(classes: Sequence[str], letters: int) -> list[str]:
+    """Long names lose the start that all share, as in tested_negative and tested_positive."""
+    names = list(map(printable, classes))
+    shared = len(os.path.commonprefix(names))
+    if max(map(len, names)) > letters and shared > 1:
+        names = [f"…{name[shared:]}" for name in names]
+    return [shortened(name, letters) for name in names]

@@ -74,11 +74,11 @@ def cost_picture(standings: Standings, cost: Measure) -> Picture | None:
         caption += " The methods that no cheaper one beats are named first."
     dots = [Trace(results.titles[dot.Index], [dot.cost], [dot.score]) for dot in means.itertuples()]
     log = 0 < 10 * means["cost"].min() < means["cost"].max()
-    x = Scale(f"{cost.title} (log scale)" if log else cost.title, log=log)
+    label = f"{cost.title} (log scale)" if log else cost.title
+    x = Scale(label, log=log, least_span=means["cost"].max() / 2)
+    y = Scale(heading(measure), least_span=means["score"].max() / 50)
     titles = [results.titles[method] for method in named]
-    return Picture(
-        partial(chart, [Panel(title, dots)], x, Scale(heading(measure)), titles), caption
-    )
+    return Picture(partial(chart, [Panel(title, dots)], x, y, titles), caption)
 
 
 def _differing(pairs: pd.DataFrame, methods: pd.Index) -> Bools:

@@ -10,9 +10,10 @@ from dataclasses import replace
 from desrun.core.values import printable
 from desrun.report.table.model import Cell, Number, ReportTable, is_best, text_of
 
-# What the article class holds at \footnotesize, in digits across and in rows down.
-_PAGE_WIDTH = 79
+# What the article class holds: points across, and rows down at \footnotesize.
+_ARTICLE_WIDTH = 345
 _PAGE_ROWS = 44
+_DIGIT_WIDTH = 4.367
 _COLUMN_GAP = 1.9
 _WRAP_AT = 36
 
@@ -57,9 +58,19 @@ def latex_text(text: str) -> str:
     return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=-)", composed))
 
 
-def to_latex(table: ReportTable, label: str = "") -> str:
-    """A `table` float, or several if one page cannot hold it. The first has the `label`."""
-    parts = [page for panel in table.split(_widths(table), _PAGE_WIDTH) for page in _pages(panel)]
+def to_latex(table: ReportTable, label: str = "", width: float = _ARTICLE_WIDTH) -> str:
+    """A `table` float, or several if one page cannot hold it. The best is bold.
+
+    Parameters
+    ----------
+    table : ReportTable
+    label : str, optional
+        The first float's label.
+    width : float, default=345
+        The width of the page's text, in points.
+    """
+    panels = table.split(_widths(table), width / _DIGIT_WIDTH)
+    parts = [page for panel in panels for page in _pages(panel)]
     floats = []
     for number, part in enumerate(parts, 1):
         title = f"{table.title} ({number} of {len(parts)})" if len(parts) > 1 else table.title
