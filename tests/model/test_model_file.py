@@ -20,7 +20,8 @@ from tests.model.patients import patients
 SMALL = {"randomfis": ["method.r=3", "method.s=2"], "random_forest": ["method.n_estimators=3"]}
 SETTINGS = [
     *([f"method={name}"] for name in choices("method") if name != "oracle"),
-    *([f"pool={name}", "pool.n_members=5"] for name in choices("pool")),
+    *([f"pool={name}", "pool.n_members=5"] for name in choices("pool") if name != "portfolio"),
+    ["pool=portfolio", "method=knora_u", "method.k=3"],
     ["metric=mahalanobis", "selection_set=crossfit", "neighbourhood=limited"],
 ]
 

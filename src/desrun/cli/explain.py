@@ -80,6 +80,9 @@ def _overview(model: "Model") -> Iterator[str]:
     yield f"  classes of {model.schema.target}: {_listed(model.classes_)}"
     yield from (f"  {key}: {value}" for key, value in model.settings.items())
     yield from (f"  chosen {key}: {value}" for key, value in chosen.items())
+    if hasattr(blend := model.explainer(), "member_scores_"):
+        for name, weight, score in blend.members_.itertuples(index=False):
+            yield f"  member {name}: weight {weight:.2f}, held-out score {score:.3g}"
     if hasattr(model.explainer(), "explain"):
         yield "It decides row by row: add a FILE to see its reasons."
 

@@ -1,0 +1,178 @@
+"""The portfolio and its members."""
+
+import numpy as np
+
+from desrun.model.file.codec import Codec
+from desrun.model.file.fields import (
+    FiniteArray,
+    FloatArray,
+    IndexArray,
+    ListOf,
+    OneOf,
+    Part,
+    Scope,
+    Size,
+    Unsaved,
+    Value,
+    require,
+)
+from desrun.pools.member import Member
+from desrun.pools.portfolio import Portfolio, PortfolioPool
+from desrun.pools.portfolio.boosting import BoostedFolds, BoostedModel
+from desrun.pools.portfolio.calibration import ScoreCalibration
+from desrun.pools.portfolio.forests import ForestModel
+from desrun.pools.portfolio.inputs import InputScaling
+from desrun.pools.portfolio.kernels import KernelModel, LocalExpert
+from desrun.pools.portfolio.linear import GaussianModel, LogisticModel
+from desrun.pools.portfolio.members import FittedMembers, PortfolioMember
+from desrun.pools.portfolio.own import OwnModel
+from desrun.pools.portfolio.ridge import KERNEL_SHAPES
+from desrun.pools.portfolio.trees import PackedTrees
+
+_MODELS = (ForestModel, BoostedFolds, LogisticModel, GaussianModel, KernelModel, OwnModel)
+
+
+def _seen_as(scope: Scope, **sizes: int) -> Scope:
+    """A new scope with only these sizes."""
+    return Scope(scope.check_part, sizes)
+
+
+def _check_scaling(_: InputScaling, scope: Scope) -> None:
+    scope.match("numbers", max(1, scope["numeric"] + scope["gappy"] + scope["indicators"]))
+
+
+def _check_members(fitted: FittedMembers, scope: Scope) -> None:
+    """A member's classes are those that it learnt, and its columns are the prepared ones."""
+    sizes = {"classes": scope["learnt"], "numbers": scope["numbers"], "coded": scope["coded"]}
+    ListOf(Part(PortfolioMember)).check(fitted.members, _seen_as(scope, **sizes))
+    require(len(fitted.members) and scope["learnt"], "has no members or no classes")
+    scope.match("members", len(fitted.members))
+
+
+def _check_member(member: PortfolioMember, scope: Scope) -> None:
+    require(isinstance(member.model, _MODELS), "is no member of a portfolio")
+    Part(type(member.model)).check(member.model, scope)
+
+
+def _check_trees(trees: PackedTrees, scope: Scope) -> None:
+    n_splits, n_leaves = scope["splits"], len(trees.leaf_starts) - 1
+    IndexArray(None, least=-n_leaves, below=n_splits).check(trees.roots, scope)
+    IndexArray("splits", 2, least=-n_leaves, below=n_splits).check(trees.children, scope)
+    IndexArray(None, below=scope["entries"] + 1).check(trees.leaf_starts, scope)
+    leads_on = (trees.children < 0) | (trees.children > np.arange(n_splits)[:, None])
+    require(leads_on.all(), "a tree has a cycle")
+
+
+def _check_forest(forest: ForestModel, scope: Scope) -> None:
+    sizes = _seen_as(scope, inputs=scope["numbers"], classes=scope["classes"])
+    Part(PackedTrees).check(forest.trees, sizes)
+
+
+def _check_boosted(model: BoostedModel, scope: Scope) -> None:
+    require(all(len(table) for table in model.rates), "has no rates for a column")
+    inputs = scope["numbers"] + sum(table.shape[1] for table in model.rates)
+    Part(PackedTrees).check(model.trees, _seen_as(scope, inputs=inputs, classes=scope["classes"]))
+
+
+def _check_kernel(model: KernelModel, scope: Scope) -> None:
+    for stretch in model.stretches:
+        FiniteArray(*["numbers"] * min(np.ndim(stretch), 2)).check(stretch, scope)
+    cells = {expert.cell for expert in model.experts}
+    require(cells and cells == set(range(scope["cells"])), "has a cell with no expert")
+    require(
+        all(expert.part in range(scope["parts"]) for expert in model.experts), "lacks a stretch"
+    )
+
+
+def _check_own(model: OwnModel, scope: Scope) -> None:
+    Part(Member).check(model.member, _seen_as(scope, columns=scope["numbers"]))
+
+
+CODECS = [
+    Codec(Portfolio),
+    Codec(
+        PortfolioPool,
+        fitted=Part(FittedMembers),
+        _rows=IndexArray(None, below=None, stored="rows"),
+        _fit=Unsaved(),
+        _unseen=Unsaved(),
+    ),
+    Codec(
+        FittedMembers,
+        check=_check_members,
+        scaling=Part(InputScaling, shares=["numbers", "coded"]),
+        n_classes=Size("classes"),
+        learnt=IndexArray("learnt", below="classes"),
+        members=Value(),
+    ),
+    Codec(
+        InputScaling,
+        check=_check_scaling,
+        numeric=IndexArray("numeric", below="columns"),
+        medians=FiniteArray("numeric"),
+        spreads=FiniteArray("numeric"),
+        gains=FiniteArray("numeric"),
+        gappy=IndexArray("gappy", below="columns"),
+        indicated=IndexArray("indicators", below="columns"),
+        categories=IndexArray("indicators", below=None),
+        coded=IndexArray("coded", below="columns"),
+    ),
+    Codec(
+        PortfolioMember,
+        check=_check_member,
+        name=Value(),
+        model=Value(),
+        calibration=Part(ScoreCalibration),
+    ),
+    Codec(ScoreCalibration, sharpness=Value(), offsets=FiniteArray("classes")),
+    Codec(
+        PackedTrees,
+        check=_check_trees,
+        columns=IndexArray("splits", below="inputs"),
+        thresholds=FloatArray("splits"),
+        classes=IndexArray("entries", below="classes"),
+        values=FiniteArray("entries"),
+        roots=Value(),
+        children=Value(),
+        leaf_starts=IndexArray(None, below=None),
+    ),
+    Codec(ForestModel, check=_check_forest, n_classes=Size("classes"), trees=Value()),
+    Codec(BoostedFolds, n_classes=Size("classes"), folds=ListOf(Part(BoostedModel))),
+    Codec(
+        BoostedModel,
+        check=_check_boosted,
+        rates=ListOf(FiniteArray(None, None), "coded"),
+        trees=Value(),
+    ),
+    Codec(
+        LogisticModel,
+        coefficients=FiniteArray("numbers", "classes"),
+        intercepts=FiniteArray("classes"),
+    ),
+    Codec(
+        GaussianModel,
+        axes=FiniteArray("numbers", "axes"),
+        means=FiniteArray("classes", "axes"),
+        whiteners=FiniteArray("classes", "axes", "axes"),
+        offsets=FiniteArray("classes"),
+    ),
+    Codec(
+        KernelModel,
+        check=_check_kernel,
+        shape=OneOf(*KERNEL_SHAPES),
+        width=Value(),
+        points=FiniteArray("points", "numbers"),
+        cell_stretch=FiniteArray("numbers"),
+        centres=FiniteArray("cells", "numbers"),
+        stretches=ListOf(Value(), "parts"),
+        experts=ListOf(Part(LocalExpert)),
+    ),
+    Codec(
+        LocalExpert,
+        cell=Value(),
+        part=Value(),
+        rows=IndexArray("region", below="points"),
+        coefficients=FiniteArray("region", "classes"),
+    ),
+    Codec(OwnModel, check=_check_own, n_classes=Size("classes"), member=Value()),
+]
