@@ -63,7 +63,7 @@ class Contents:
         tables["times"] = score_tables.times_table(results, methods)
         tables["pools"] = score_tables.pools_table(results)
         for standings, group, suffix, remark in self._groups():
-            tests = {}
+            tests: dict[str, ReportTable | None] = {}
             if len(group.datasets) > 1:
                 tests["friedman"] = significance.friedman_table(standings, group)
                 tests["control"] = significance.control_table(standings, group)

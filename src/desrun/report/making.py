@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from desrun.core.errors import InputError, check_choice, check_number
@@ -88,11 +87,7 @@ def make_report(
     for key, values in _conditions(where):
         runs = _matching(runs, key, values)
     arranged = Results(runs, separate_seeds, names)
-    wanted = measure if isinstance(measure, list | tuple) else [measure]
-    named = [
-        one for each in wanted for one in (split_list(each) if isinstance(each, str) else [each])
-    ]
-    measures = [find_measure(each, arranged) for each in named]
+    measures = [find_measure(each, arranged) for each in _measures(measure)]
     if not measures or len({each.name for each in measures}) < len(measures):
         raise InputError("--measure needs one or more measures, each with a name of its own")
     if rope >= 1 and any(each.is_percentage for each in measures):
@@ -102,6 +97,14 @@ def make_report(
     if out is not None:
         report.write(out, pdf)
     return report
+
+
+def _measures(given: Scoring | Measure | Sequence[Scoring | Measure]) -> list[Scoring | Measure]:
+    if isinstance(given, str):
+        return [*split_list(given)]
+    if isinstance(given, Sequence):
+        return [measure for each in given for measure in _measures(each)]
+    return [given]
 
 
 def _listed(names: Sequence[str]) -> list[str]:
@@ -166,8 +169,7 @@ def _wanted(values: object, found: list[str]) -> list[str]:
     """One value, which may itself hold commas or be a list; or else several."""
     if isinstance(values, str):
         return [values] if values in found else split_list(values)
-    is_many = isinstance(values, Iterable) and not isinstance(values, Mapping)
-    given = [
-        x.item() if isinstance(x, np.generic) else x for x in (values if is_many else [values])
-    ]
-    return [shown(given)] if is_many and shown(given) in found else list(map(shown, given))
+    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+        return [shown(values)]
+    several = list(values)
+    return [shown(several)] if shown(several) in found else list(map(shown, several))

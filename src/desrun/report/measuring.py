@@ -8,6 +8,7 @@ import numpy as np
 from desrun.core.arrays import Floats
 from desrun.core.errors import InputError
 from desrun.measures import MEASURES, Measure, Scoring, cost_measure
+from desrun.measures.costs import Costs
 from desrun.report.naming import shown
 from desrun.report.results import Result, Results
 from desrun.report.table import Number
@@ -140,7 +141,7 @@ def _scores(result: Result, measure: Measure) -> Floats | str:
 
 def _costs_by_dataset(results: Results) -> dict[str, Measure]:
     """Runs without `costs` are charged those of their rivals, so that they can be compared."""
-    costs = {}
+    costs: dict[str, Costs] = {}
     for result in results.shown:
         own = result.run.settings.get("costs")
         if own is not None and costs.setdefault(result.dataset, own) != own:

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 from desrun.store import Run
 
@@ -14,7 +14,14 @@ _WHERE_IT_APPLIES = ("pool", "selection_set", "metric", "neighbourhood", "scalin
 _IN_PROTOCOLS_NAME = ("protocol.folds", "protocol.repeats", "protocol.test_fraction")
 _DATASETS_OWN = "<the dataset's own>"
 
+# `default` turns numpy's numbers into Python's.
+_TO_JSON = json.JSONEncoder(
+    separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=lambda number: number.item()
+).encode
+
 Settings = dict[str, str]
+_Key = TypeVar("_Key", bound=Hashable)
+_Value = TypeVar("_Value")
 _Identity = tuple[tuple[str, str], ...]
 
 
@@ -42,11 +49,11 @@ class Variant:
         return self.settings.get(BOUND) == "true"
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A setting as it would be typed on the command line."""
     if isinstance(value, str):
         return value
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, sort_keys=True)
+    return _TO_JSON(value)
 
 
 def listed(settings: Settings) -> str:
@@ -61,7 +68,7 @@ def tagged(name: str, tags: Settings) -> str:
 
 def is_optional(key: str) -> bool:
     """Whether a run that lacks this setting left it unset, as with `resample`."""
-    return "." not in key and key not in _WHERE_IT_APPLIES
+    return key.partition(".")[0] not in ("dataset", "method", "protocol", *_WHERE_IT_APPLIES)
 
 
 def name_datasets(runs: Sequence[Run]) -> list[str]:
@@ -186,7 +193,7 @@ def _is_usual(value: str, values: Sequence[str | None]) -> bool:
     return 2 * values.count(value) > len(values)
 
 
-def _grouped(pairs: Iterable[tuple[Hashable, Any]]) -> dict[Any, list[Any]]:
+def _grouped(pairs: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)

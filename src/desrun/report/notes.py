@@ -1,7 +1,7 @@
 """What a reader must know before comparing the figures."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -35,23 +35,23 @@ def setup(results: Results) -> list[str]:
 def _changed(results: Results) -> list[str]:
     """Each changed parameter of a method, pool or dataset, and whose it is if not everyone's."""
     holders: dict[str, set[str]] = defaultdict(set)
-    changers: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    changers: dict[tuple[str, str], set[str]] = defaultdict(set)
     for result in results.shown:
-        method, settings = result.method, result.run.settings
+        method, title = result.method, results.titles[result.method.name]
         changed = set(result.run.provenance.get("changed", ())) - {BOUND, *method.tags}
-        for key, value in settings.items():
-            of_data = key.startswith("dataset.")
-            if of_data or ("." in key and key in method.settings):
-                owner = results.datasets[result.dataset] if of_data else results.titles[method.name]
-                holders[key].add(owner)
-                if key in changed or of_data:
-                    changers[key, shown(value)][owner] = None
-    return [
-        f"{key}={value}"
-        if holders[key] == owners.keys() and not key.startswith("dataset.")
-        else f"{key}={value} for {', '.join(owners)}"
-        for (key, value), owners in sorted(changers.items())
-    ]
+        for key, value in result.run.settings.items():
+            if key.startswith("dataset."):  # These are stored only if the user gave them.
+                holders[key].update(results.datasets.values())
+                changers[key, shown(value)].add(results.datasets[result.dataset])
+            elif "." in key and key in method.settings:
+                holders[key].add(title)
+                if key in changed:
+                    changers[key, shown(value)].add(title)
+    parts = []
+    for (key, value), owners in sorted(changers.items()):
+        whose = "" if owners == holders[key] else f" for {', '.join(sorted(owners))}"
+        parts.append(f"{key}={value}{whose}")
+    return parts
 
 
 def cautions(standings: Standings) -> list[str]:
@@ -68,7 +68,7 @@ def cautions(standings: Standings) -> list[str]:
 
     everything = results.shown
     scored = [pair for seeds in standings.folds.values() for pair in seeds.items()]
-    notes = [
+    notes: list[tuple[str, Sequence[str], str]] = [
         (
             "† Made by another version of the code than the newest run",
             runs(filter(results.is_outdated, everything)),

@@ -39,7 +39,9 @@ def document(title: str, sections: Sequence[Section]) -> str:
         lines.append(f"\n\\section*{{{latex_text(section.title)}}}")
         lines += (_figure(name, picture) for name, picture in section.pictures.items())
         lines += (rf"{{\noindent\footnotesize {latex_text(n)}\par\medskip}}" for n in section.notes)
-        lines += (to_latex(table, f"tab:{name}", PAGE_WIDTH) for name, table in section.tables.items())
+        lines += (
+            to_latex(table, f"tab:{name}", PAGE_WIDTH) for name, table in section.tables.items()
+        )
     return "\n".join([*lines, r"\end{document}", ""])
 
 

@@ -54,7 +54,7 @@ def scores_table(standings: Standings) -> ReportTable:
     comparisons = standings.comparisons
     if not comparisons or len(results.datasets) < 2:
         return table
-    means = standings.overall(results.frame(standings.means))
+    means = standings.overall(standings.complete)
     ranks = pd.concat([comparison.mean_ranks for comparison in comparisons]).reindex(methods)
     footer: list[list[Cell]] = [
         ["mean", *(figure(measure, means[method]) for method in methods)],
@@ -85,7 +85,7 @@ def summary_table(standings: Standings) -> ReportTable:
         columns["group"] = {m: str(i) for i, c in enumerate(comparisons, 1) for m in c.methods}
     columns["rank"] = {m: Number(rank) for c in comparisons for m, rank in c.mean_ranks.items()}
     name = Named(measure.title, measure.title.lower())
-    columns[name] = means(results.frame(standings.means), partial(figure, measure))
+    columns[name] = means(standings.complete, partial(figure, measure))
     if measure.name == "accuracy":  # The grids hold no other measure.
         columns["best on test"] = means(results.means(BEST_ON_TEST), partial(figure, measure))
     columns["win/tie/loss"] = {m: record(m, c.control) for c in comparisons for m in c.methods}

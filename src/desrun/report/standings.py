@@ -74,8 +74,10 @@ class Standings:
     means, spreads : dict
         For each `Place`: the mean over the folds that have a score, then over the seeds; and the
         deviation.
+    complete : DataFrame
+        The means of the complete runs, as datasets by methods.
     scores : DataFrame
-        The means that can be ranked, as datasets by methods: no bounds, and no incomplete runs.
+        Those that can be ranked, which the bounds cannot.
     comparisons : list of Comparison
         One for each set of folds that two or more methods share, the largest first.
     methods : list of str
@@ -100,7 +102,8 @@ class Standings:
             self.means[place] = fmean(scores.mean() for scores in defined)
             self.spreads[place] = results.spread(defined)
         real = [name for name, method in results.methods.items() if not method.is_bound]
-        self.scores = results.frame(self.means)[real]
+        self.complete = results.frame(self.means)
+        self.scores = self.complete[real]
         self.comparisons = self._compare(None if control is None else _control(results, control))
         chosen = [method for name in order for method in results.find("--order", name)]
         ranked = [method for comparison in self.comparisons for method in comparison.methods]

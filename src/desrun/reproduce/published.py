@@ -16,9 +16,10 @@ _SPLIT_IN_ADVANCE = ("seg", "nist", "lmd")
 
 
 class Published(NamedTuple):
+    """A thesis's accuracy in `percent`. `source` says where it is printed and how it was chosen."""
+
     percent: float
     source: str
-    """Where it is printed, and how it was chosen."""
 
 
 @cache
@@ -63,7 +64,7 @@ def _vriesmann(settings: Mapping[str, Any]) -> Published | None:
     if rows.empty:
         return None
     row = rows.iloc[0]
-    tuned = ", best-on-test" * bool(row["best_params"])
+    tuned = ", best-on-test" if row["best_params"] else ""
     return Published(float(row["accuracy"]), f"Vriesmann 2012, Table {row['table']}{tuned}")
 
 
@@ -77,7 +78,7 @@ def _samudio(settings: Mapping[str, Any]) -> Published | None:
         rows = printed(
             "samudio2016_grid", dataset=dataset, gamma=gamma, s=s, combination=combination
         )
-        note = ", at the setting chosen on test rows" * ((gamma, s) == chosen)
+        note = ", at the setting chosen on test rows" if (gamma, s) == chosen else ""
     elif (protocol, gamma, s, combination) == ("5x2", "auto", "auto", "fusion"):
         rows = printed("samudio2016_comparison", dataset=dataset, method="randomfis")
         rows, note = rows[rows["table"].isin(["27", "30"])], ""

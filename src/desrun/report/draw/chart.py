@@ -15,6 +15,7 @@ from desrun.report.draw.picture import FONT_SIZE, PAGE_WIDTH, new_figure, shorte
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less their pale yellow.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
@@ -164,13 +165,14 @@ def _look(position: int) -> dict[str, Any]:
     }
 
 
-def _plot(axes: "Axes", trace: Trace, look: dict[str, Any] | None) -> Any:
+def _plot(axes: "Axes", trace: Trace, look: dict[str, Any] | None) -> "Line2D":
     """Returns the line, for the legend."""
-    style = dict(look or _UNNAMED)
+    style: dict[str, Any] = dict(look or _UNNAMED)
     if np.size(trace.x) <= _MOST_MARKED_POINTS:
         style["markevery"] = None
     if np.size(trace.x) == 1:
-        style = {"marker": "o"} | style | {"linestyle": "", "markersize": 5.5 if look else 3}
+        style["linestyle"] = ""
+        style |= {"markersize": 5.5} if look else {"marker": "o"}
     if look and trace.spread is not None:
         low, high = np.subtract(trace.y, trace.spread), np.add(trace.y, trace.spread)
         axes.vlines(trace.x, low, high, color=look["color"], linewidth=0.6)

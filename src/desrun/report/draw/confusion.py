@@ -1,9 +1,9 @@
 """Confusion matrices, for two classes or hundreds."""
 
 import math
-import os.path
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -115,7 +115,7 @@ def _draw(axes: "Axes", matrix: Confusion, x: float, y: float, width: float, let
 def _short_names(classes: Sequence[str], letters: int) -> list[str]:
     """Long names lose the start that all share, as in tested_negative and tested_positive."""
     names = list(map(printable, classes))
-    shared = len(os.path.commonprefix(names))
+    shared = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*names, strict=False))))
     if max(map(len, names)) > letters and shared > 1:
         names = [f"…{name[shared:]}" for name in names]
     return [shortened(name, letters) for name in names]

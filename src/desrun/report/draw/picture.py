@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ FONT_SIZE = 8
 BLUE = "#0072b2"
 FAINT_INK = "#555555"
 
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "font.size": FONT_SIZE,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "axes.spines.top": False,

@@ -53,7 +53,7 @@ def cost_picture(standings: Standings, cost: Measure) -> Picture | None:
     means = pd.DataFrame(
         {
             "cost": standings.overall(results.means(cost.name)),
-            "score": standings.overall(results.frame(standings.means)) * factor(measure),
+            "score": standings.overall(standings.complete) * factor(measure),
         }
     )
     means = means.loc[[method for method in standings.methods if method in compared]].dropna()

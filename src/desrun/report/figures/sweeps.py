@@ -11,7 +11,7 @@ from desrun.core.errors import InputError, check_choice
 from desrun.report.draw import MOST_NAMED, Panel, Scale, Trace, chart
 from desrun.report.figures.panels import MOST_LINES, limit_note, paged
 from desrun.report.measuring import factor, heading
-from desrun.report.naming import Variant, is_optional, shown, tagged
+from desrun.report.naming import is_optional, shown, tagged
 from desrun.report.results import Results
 from desrun.report.section import Section
 from desrun.report.standings import Standings
@@ -69,12 +69,12 @@ def sweep_sections(
         lines = {_line_name(results, next(iter(line)), key): line for line in ordered}
         x, positions = _scale(key, [value for line in ordered for value in line.values()])
         panels = {}
-        for dataset, title in results.datasets.items():
+        for dataset, name in results.datasets.items():
             if traces := _traces(standings, lines, positions, [dataset]):
-                panels[dataset] = Panel(title, traces)
+                panels[dataset] = Panel(name, traces)
         drawn = list(panels.values())[:most_panels]
         notes = limit_note(len(drawn), len(panels))
-        means = results.frame(standings.means)[[m for line in ordered for m in line]]
+        means = standings.complete[[m for line in ordered for m in line]]
         common = list(means.dropna(axis=1, how="all").dropna().index)
         if len(common) > 1 and (traces := _traces(standings, lines, positions, common)):
             drawn.insert(0, Panel(f"Mean of {len(common)} datasets", traces))
@@ -142,9 +142,8 @@ def _apart_from(key: str, settings: dict[str, str]) -> dict[str, str]:
 
 
 def _line_name(results: Results, method: str, key: str) -> str:
-    variant: Variant = results.methods[method]
     name = "all" if key == "method" else results.family_title(method)
-    return tagged(name, _apart_from(key, variant.tags))
+    return tagged(name, _apart_from(key, results.methods[method].tags))
 
 
 def _number(value: str) -> float | None:
@@ -174,7 +173,7 @@ def _traces(
 ) -> list[Trace]:
     """Each line's means over `datasets`, at the values that were run on all of them."""
     scale, results = factor(standings.measure), standings.results
-    means = scale * results.frame(standings.means).loc[datasets].mean(skipna=False).dropna()
+    means = scale * standings.complete.loc[datasets].mean(skipna=False).dropna()
     traces = []
     for name, line in lines.items():
         points = sorted((positions[value], m) for m, value in line.items() if m in means)

@@ -16,6 +16,7 @@ class Named(str):
     id: str
 
     def __new__(cls, title: str, id: str | None = None) -> "Named":
+        """Without an `id`, the title is its own."""
         name = super().__new__(cls, title)
         name.id = title if id is None else id
         return name

@@ -47,6 +47,7 @@ _THESES = {"vriesmann": "Vriesmann 2012", "samudio": "Samudio Legarda 2016"}
 
 
 def make_page(sheet: Sheet) -> Page:
+    """The page of one table or figure, by the view that its experiment file names."""
     spec = sheet.spec
     heading = sheet.name.replace("-", " ").capitalize()
     if "thesis" in spec:

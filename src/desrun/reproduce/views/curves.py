@@ -15,6 +15,7 @@ _BEST = "Accuracy is on the test rows, and any other setting is at its best on t
 
 
 def table(sheet: Sheet) -> list[Part]:
+    """Accuracy at each value of the setting, published and ours, and any rank tests."""
     symbol, names = _SYMBOLS[sheet.spec["along"]], list(variants(sheet))
     label = f"ours, {sheet.label('nist')}"
     published, seeds = _published(sheet), _seeds(sheet)
@@ -43,6 +44,7 @@ def table(sheet: Sheet) -> list[Part]:
 
 
 def figure(sheet: Sheet) -> list[Part]:
+    """The published curves and ours, as two charts."""
     symbol, published, ours = (
         _SYMBOLS[sheet.spec["along"]],
         _published(sheet),

@@ -24,11 +24,13 @@ _RANDOMFIS = {
 
 
 def datasets(sheet: Sheet) -> list[Part]:
+    """Each dataset's size and source."""
     rows = [[*_facts(name), catalogue()[name].credit] for name in sheet.datasets]
     return [ReportTable("The datasets as desrun reads them", [*_FACTS, "source"], rows)]
 
 
 def splits(sheet: Sheet) -> list[Part]:
+    """How each dataset is split and scaled, and the size of its pool."""
     rows: list[list[Cell]] = []
     for name, config in sheet.configs.items():
         pool, settings = config["pool"], [config[key] for key in ("selection_set", "scaling")]
@@ -43,18 +45,21 @@ def splits(sheet: Sheet) -> list[Part]:
 
 
 def clusters(sheet: Sheet) -> list[Part]:
+    """The number of clusters for each dataset."""
     rows = [[*_facts(name), _whole(catalogue()[name].classes)] for name in sheet.datasets]
     note = "k-means on the selection set, with one cluster for each class."
     return [ReportTable("Clusters", [*_FACTS, "clusters"], rows, notes=[note])]
 
 
 def settings(sheet: Sheet) -> list[Part]:
+    """RandomFIS's parameters and what they mean."""
     method = next(iter(sheet.configs.values()))["method"]
     rows = [[key, shown(method[key]), meaning] for key, meaning in _RANDOMFIS.items()]
     return [ReportTable("The settings of method=randomfis", ["setting", "value", "meaning"], rows)]
 
 
 def search(sheet: Sheet) -> list[Part]:
+    """The rows and columns that each gamma draws on each dataset."""
     gammas = sheet.axes["method.gamma"]
     rows: list[list[Cell]] = []
     for name, config in sheet.configs.items():
@@ -80,7 +85,8 @@ def _split(name: str, protocol: str) -> str:
     if protocol != "predefined":
         return protocol
     parts = zip(entry.rows, ("train", "test", "selection"), strict=False)
-    return f"{entry.folds} × " * (entry.folds > 1) + ", ".join(f"{n} {part}" for n, part in parts)
+    sizes = ", ".join(f"{n} {part}" for n, part in parts)
+    return f"{entry.folds} × {sizes}" if entry.folds > 1 else sizes
 
 
 def _whole(value: int) -> Number:

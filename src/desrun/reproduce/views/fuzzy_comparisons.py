@@ -15,6 +15,7 @@ _WITH_OURS = "with ours: our RandomFIS in place of the thesis's, beside the same
 
 
 def comparison(sheet: Sheet) -> list[Part]:
+    """Accuracy and rules of the quoted systems, beside the thesis's RandomFIS and ours."""
     parts: list[Part] = []
     for measure, (title, spec) in _MEASURES.items():
         if (published := _as_printed(sheet, measure)).isna().all(axis=None):
@@ -33,14 +34,16 @@ def comparison(sheet: Sheet) -> list[Part]:
             theirs = [Number(value, spec) for value in published.loc[dataset]]
             ours = _ours(sheet, dataset, measure)
             rows.append([dataset, *theirs, ABSENT if dataset in sheet.absent else ours])
-            comparable += [[*theirs, ours]] * (dataset not in sheet.absent)
+            if dataset not in sheet.absent:
+                comparable.append([*theirs, ours])
         means: list[Cell] = [f"mean of {len(comparable)}", *mean_row(comparable)]
-        footer = [means] * (len(comparable) > 1)
+        footer = [means] if len(comparable) > 1 else []
         parts.append(ReportTable(title, [*header, ("RandomFIS", "ours")], rows, footer, notes))
     return parts
 
 
 def ranks(sheet: Sheet) -> list[Part]:
+    """Mean ranks and Friedman's test: as printed, recomputed, and with our figures."""
     scores = _scores(sheet)
     listed = printed("samudio2016_tests", table=sheet.number)
     means = [statistics.mean_ranks(table) for table in scores.values()]
@@ -58,6 +61,7 @@ def ranks(sheet: Sheet) -> list[Part]:
 
 
 def holm(sheet: Sheet) -> list[Part]:
+    """Holm's test against the best ranked: as printed, recomputed, and with our figures."""
     listed = printed("samudio2016_tests", table=sheet.number)
     figures = listed.pivot(index="method", columns="statistic", values="published")
     rows: list[list[Cell]] = [

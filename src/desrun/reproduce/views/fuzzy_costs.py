@@ -20,6 +20,7 @@ _MEASURES = {
 
 
 def times(sheet: Sheet) -> list[Part]:
+    """The seconds that a fit takes at each gamma."""
     gammas = sheet.axes["method.gamma"]
     cells = {
         dataset: [_cell(sheet, dataset, "seconds a fit", {"method.gamma": g}) for g in gammas]
@@ -36,6 +37,7 @@ def times(sheet: Sheet) -> list[Part]:
 
 
 def against_autofis(sheet: Sheet) -> list[Part]:
+    """RandomFIS beside AutoFIS in accuracy, rules and time."""
     methods = sheet.axes["method"]
     header = [(measure, method) for measure in _MEASURES for method in methods]
     cells = {
@@ -45,7 +47,9 @@ def against_autofis(sheet: Sheet) -> list[Part]:
     rows = [[name, *cells.get(name, [ABSENT] * len(header))] for name in sheet.datasets]
     footer: list[list[Cell]] = [[f"mean of {len(cells)}", *mean_row(list(cells.values()))]]
     title = "Both at the thesis's settings"
-    table = ReportTable(title, ["dataset", *header], rows, footer * (len(cells) > 1), _notes(sheet))
+    table = ReportTable(
+        title, ["dataset", *header], rows, footer if len(cells) > 1 else (), _notes(sheet)
+    )
     both = {name: row[:2] for name, row in cells.items() if len(methods) == 2}
     dots = [
         Trace(name, [auto.value], [random.value])
@@ -75,5 +79,6 @@ def _notes(sheet: Sheet) -> list[str]:
         f"{result.run.provenance['cpu']}, {count(result.run.provenance['threads'], 'thread')}"
         for _, result in sheet.results
     }
-    timing = [f"Wall time, beside other jobs, on {'; '.join(sorted(machines))}."] * bool(machines)
-    return [*timing, _NOT_PUBLISHED]
+    if not machines:
+        return [_NOT_PUBLISHED]
+    return [f"Wall time, beside other jobs, on {'; '.join(sorted(machines))}.", _NOT_PUBLISHED]

@@ -22,29 +22,33 @@ _TITLES = {
 }
 
 
-class _Setting(NamedTuple):
+class _GridPoint(NamedTuple):
     gamma: str
     combination: str
     s: int
 
 
 def combinations(sheet: Sheet) -> list[Part]:
+    """Accuracy by the way of combining members and by their number."""
     columns = _settings(sheet, _COMBINATIONS)
     header = [(column.combination, f"s={column.s}") for column in columns]
     return [_table(sheet, "accuracy", columns, header)]
 
 
 def fusion(sheet: Sheet, measure: str = "accuracy") -> list[Part]:
+    """The fused model's `measure` by gamma and the number of members."""
     columns = _settings(sheet, ["fusion"])
     header = [(f"γ={column.gamma}", f"s={column.s}") for column in columns]
     return [_table(sheet, measure, columns, header)]
 
 
 def reduction(sheet: Sheet) -> list[Part]:
+    """How many times fewer rules fusion leaves."""
     return fusion(sheet, "reduction_factor")
 
 
 def large(sheet: Sheet) -> list[Part]:
+    """RandomFIS beside Chi-FRBCS-BigData on the large datasets."""
     measure = sheet.spec["measure"]
     # The two committees have the same rules.
     ours = _COMBINATIONS if measure == "accuracy" else ("mean", "fusion")
@@ -74,18 +78,21 @@ def large(sheet: Sheet) -> list[Part]:
         "Quoted: Chi-FRBCS-BigData's figures as the thesis gives them; we did not run it.",
         "We read the thesis's 8, 16 and 32 as RandomFIS's s, and use gamma = 0.8.",
     ]
-    notes += ["The thesis prints thousands of rules to two decimals."] * (measure == "rules")
+    if measure == "rules":
+        notes.append("The thesis prints thousands of rules to two decimals.")
     return [ReportTable(_TITLES[measure], header, rows, notes=notes, labels=2)]
 
 
-def _settings(sheet: Sheet, combined: Sequence[str]) -> list[_Setting]:
+def _settings(sheet: Sheet, combined: Sequence[str]) -> list[_GridPoint]:
     return list(
-        itertools.starmap(_Setting, itertools.product(sheet.axes["method.gamma"], combined, _SIZES))
+        itertools.starmap(
+            _GridPoint, itertools.product(sheet.axes["method.gamma"], combined, _SIZES)
+        )
     )
 
 
 def _table(
-    sheet: Sheet, measure: str, columns: Sequence[_Setting], header: Sequence[Heading]
+    sheet: Sheet, measure: str, columns: Sequence[_GridPoint], header: Sequence[Heading]
 ) -> ReportTable:
     # Tables 13 and 18 repeat cells, and hold some that are lost from the table that they repeat.
     cells = printed("samudio2016_grid").groupby(["dataset", "gamma", "combination", "s"])
@@ -124,7 +131,7 @@ def _table(
     )
 
 
-def _printed_mean(sheet: Sheet, column: _Setting) -> Number:
+def _printed_mean(sheet: Sheet, column: _GridPoint) -> Number:
     wanted = {"method": column.combination, "setting": column.s}
     return Number(
         float(printed("samudio2016_means", table=sheet.number, **wanted)["published"].item())

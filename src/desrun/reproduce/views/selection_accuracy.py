@@ -28,6 +28,7 @@ def variants(sheet: Sheet) -> dict[str, dict[str, str]]:
 
 
 def variant_name(method: str, metric: str) -> str:
+    """A method with a metric, as the published files name it."""
     return f"{method}@{metric}".removesuffix("@euclidean")
 
 
@@ -41,6 +42,7 @@ def published_scores(sheet: Sheet, column: str = "accuracy") -> pd.DataFrame:
 
 
 def our_cells(sheet: Sheet, dataset: str, kind: str) -> list[Number]:
+    """Each variant's accuracy on `dataset`, over the seeds. `kind` is one of `OURS`."""
     return [
         over_seeds(percent(result, kind) for result in sheet.seeds(dataset, **point))
         for point in variants(sheet).values()
@@ -48,16 +50,19 @@ def our_cells(sheet: Sheet, dataset: str, kind: str) -> list[Number]:
 
 
 def our_scores(sheet: Sheet, datasets: Sequence[str], kind: str) -> pd.DataFrame:
+    """The means of `our_cells`, as datasets by variants."""
     rows = [[cell.value for cell in our_cells(sheet, dataset, kind)] for dataset in datasets]
     return pd.DataFrame(rows, list(datasets), list(variants(sheet)), dtype=float)
 
 
 def percent(result: Result, kind: str) -> float:
+    """One run's accuracy of that `kind`. Without a grid, both kinds are the same."""
     searched = kind == BEST_ON_TEST and result.grid is not None
     return 100 * result.mean(BEST_ON_TEST if searched else "accuracy")
 
 
 def accuracy(sheet: Sheet) -> list[Part]:
+    """Published accuracy above ours, and the settings that were best on the test rows."""
     names, published = list(variants(sheet)), published_scores(sheet)
     rows: list[list[Cell]] = []
     comparable: dict[str, list[list[Number]]] = {kind: [] for kind in ("published", *OURS)}
@@ -76,8 +81,11 @@ def accuracy(sheet: Sheet) -> list[Part]:
     footer: list[list[Cell]] = [
         [f"mean of {n}", kind, *mean_row(of)] for kind, of in comparable.items() if n > 1
     ]
-    notes = [_KINDS] + [f"The means are over {', '.join(sheet.present)}."] * bool(footer)
-    notes += ["The oracle knows the labels: it is a bound, not a method."] * ("oracle" in names)
+    notes = [_KINDS]
+    if footer:
+        notes.append(f"The means are over {', '.join(sheet.present)}.")
+    if "oracle" in names:
+        notes.append("The oracle knows the labels: it is a bound, not a method.")
     table = ReportTable(
         "Accuracy (%)", ["dataset", "figure", *names], rows, footer, notes, labels=2
     )
@@ -95,9 +103,8 @@ def _best_settings(sheet: Sheet) -> list[Part]:
             rows.append([sheet.label(dataset), "ours", *ours])
     note = "Ours is the first seed's, and the lowest of any that tie."
     header = ["dataset", "figure", *points]
-    return [ReportTable("The best setting on the test rows", header, rows, (), [note], 2)] * bool(
-        points
-    )
+    table = ReportTable("The best setting on the test rows", header, rows, notes=[note], labels=2)
+    return [table] if points else []
 
 
 def _best_setting(seeds: Sequence[Result]) -> str | None:

@@ -42,6 +42,7 @@ def pairs(sheet: Sheet) -> list[Part]:
 
 
 def rank_tests(sheet: Sheet) -> pd.DataFrame:
+    """The rank tests that the thesis prints with this table."""
     return printed(_TESTS, table=sheet.number).query("test != 'proportion_z'")
 
 
@@ -71,13 +72,14 @@ def _pair_cells(scores: pd.DataFrame) -> dict[tuple[str, str], Number]:
     sidak, bonferroni = (statistics.all_pairs(scores, p, tie_correction=True) for p in _PROCEDURES)
     cells = {}
     for pair, strict in zip(sidak.itertuples(), bonferroni["significant"], strict=True):
-        mark = " " * pair.significant + "*" * (pair.significant + strict)
+        mark = " **" if strict else " *" if pair.significant else ""
         cells[pair.better, pair.worse] = Number(pair.z, mark=mark)
         cells[pair.worse, pair.better] = Number(0 - pair.z, mark=mark)
     return cells
 
 
 def proportions(sheet: Sheet) -> list[Part]:
+    """The two-proportion z of every pair of methods on nist."""
     z = _z_values(sheet)
     recomputed, *measured = z.values()
     listed = printed(_TESTS, table=sheet.source, test="proportion_z")
@@ -97,6 +99,7 @@ def proportions(sheet: Sheet) -> list[Part]:
 
 
 def marks(sheet: Sheet) -> list[Part]:
+    """For each method, those that it beats significantly on nist."""
     z, names = _z_values(sheet), published_scores(sheet).columns
 
     def beaten(a: str, column: Mapping[tuple[str, str], Outcome]) -> str:
@@ -137,4 +140,4 @@ def _z_pairs(scores: pd.DataFrame, n: int) -> dict[tuple[str, str], Outcome]:
 
 
 def _z_cell(outcome: Outcome) -> Number:
-    return Number(outcome.statistic, mark=" *" * (outcome.p < ALPHA))
+    return Number(outcome.statistic, mark=" *" if outcome.p < ALPHA else "")

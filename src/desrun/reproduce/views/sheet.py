@@ -19,7 +19,23 @@ Point = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Sheet:
-    """`spec` is the experiment file's `experiment` node, and `axes` its sweep."""
+    """All that a view needs to make one page.
+
+    Parameters
+    ----------
+    name, title : str
+    spec : dict
+        The experiment file's `experiment` node.
+    axes : dict
+        The values of each setting that it sweeps.
+    results : sequence of (Point, Result), optional
+    absent : frozenset of str, optional
+        The datasets that could not be read.
+    configs : dict, optional
+        Each dataset's resolved settings, for the tables that only describe.
+    cautions : sequence of str, optional
+        Sentences that open the page.
+    """
 
     name: str
     title: str
@@ -27,13 +43,12 @@ class Sheet:
     axes: Mapping[str, Sequence[str]]
     results: Sequence[tuple[Point, Result]] = ()
     absent: frozenset[str] = frozenset()
-    """The datasets that could not be read."""
     configs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """Each dataset's resolved settings, for the tables that only describe."""
     cautions: Sequence[str] = ()
 
     @property
     def number(self) -> str:
+        """The table's or figure's number in the thesis."""
         return self.name.partition("-")[2]
 
     @property
@@ -44,10 +59,12 @@ class Sheet:
 
     @property
     def datasets(self) -> Sequence[str]:
+        """Those that the table has rows for."""
         return self.axes["dataset"]
 
     @property
     def present(self) -> list[str]:
+        """The datasets that could be read."""
         return [name for name in self.datasets if name not in self.absent]
 
     def used(self, dataset: str) -> str | None:
@@ -90,13 +107,14 @@ class Sheet:
         for name in (name for name in self.datasets if name in self.absent):
             used, stand_in = self.used(name), self.spec.get("stand_ins", {}).get(name)
             instead = f"; {used} stands in, and is not comparable with the published figures"
-            notes.append(f"{name} is absent{instead * bool(used)}. {_how_to_get(name)}")
+            notes.append(f"{name} is absent{instead if used else ''}. {_how_to_get(name)}")
             if stand_in and not used:
                 notes.append(f"Its stand-in, {stand_in}, is absent too. {_how_to_get(stand_in)}")
         return notes
 
 
 def dataset_to_run(dataset: str, spec: Mapping[str, Any], absent: frozenset[str]) -> str | None:
+    """`dataset`; or, if it is absent, the stand-in that `spec` names, unless that is too."""
     candidates = (dataset, spec.get("stand_ins", {}).get(dataset))
     return next((name for name in candidates if name and name not in absent), None)
 
@@ -115,6 +133,6 @@ def mean_row(rows: Sequence[Sequence[Number]]) -> list[Number]:
 
 def _how_to_get(name: str) -> str:
     entry = catalogue()[name]
-    download = ", or let desrun download it" * bool(entry.urls)
+    download = ", or let desrun download it" if entry.urls else ""
     advice = f"Put {', '.join(entry.files)} in the folder that DESRUN_DATA names{download}."
     return f"{advice} {entry.obtain}".strip()
