@@ -126,6 +126,8 @@ WRITERS = {
     "xlsx": write_xlsx,
     "parquet": lambda table, path: table.to_parquet(path),
     "npz": write_npz,
+    "json": lambda table, path: table.to_json(path, orient="records"),
+    "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),
 }
 
 

@@ -1,5 +1,7 @@
 import shutil
+import tarfile
 import threading
+import zipfile
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -104,16 +106,28 @@ def test_lmd_is_read_from_the_users_folds(tmp_path):
         load_dataset("lmd", tmp_path)
 
 
+class Handler(SimpleHTTPRequestHandler):
+    """Answers 503 once for each file named busy*, and removes that file."""
+
+    def do_GET(self):
+        if busy := next(Path(self.directory).glob("busy*"), None):
+            busy.unlink()
+            self.send_error(503)
+        else:
+            super().do_GET()
+
+
 @pytest.fixture
 def site(no_data, tmp_path, monkeypatch):
     """A loopback server, and an entry `remote` that is wine to be downloaded from it."""
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    server = HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/wine.data"
     monkeypatch.setitem(
         catalogue(), "remote", replace(catalogue()["wine"], name="remote", urls=[url])
     )
     monkeypatch.setenv("DESRUN_OFFLINE", "0")
+    monkeypatch.setattr("desrun.data.download._PAUSES", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield tmp_path / "wine.data"
     server.shutdown()
@@ -121,7 +135,7 @@ def site(no_data, tmp_path, monkeypatch):
 
 
 def test_a_download_is_checked_and_cached(site):
-    with pytest.raises(DatasetUnavailable, match="could not be downloaded"):
+    with pytest.raises(DatasetUnavailable, match=r"could not be downloaded.*status 404"):
         load_dataset("remote")
     site.write_text(wine_file(14.24))
     with pytest.raises(DatasetUnavailable, match="checksum"):
@@ -130,6 +144,30 @@ def test_a_download_is_checked_and_cached(site):
     assert load_dataset("remote").checksum == catalogue()["wine"].checksum
     site.unlink()
     assert len(load_dataset("remote").y) == 178
+
+
+def test_a_busy_site_is_tried_three_times(site):
+    site.write_text(wine_file())
+    for number in range(5):
+        site.with_name(f"busy{number}").touch()
+    with pytest.raises(DatasetUnavailable, match="status 503"):
+        load_dataset("remote")
+    assert len(load_dataset("remote").y) == 178
+
+
+def test_a_second_source_may_hold_the_file_in_nested_archives(site, monkeypatch):
+    site.write_text(wine_file())
+    with tarfile.open(site.with_name("a.tar.gz"), "w:gz") as inner:
+        inner.add(site, "wine.data")
+    with zipfile.ZipFile(site.with_name("b.zip"), "w") as outer:
+        outer.write(site.with_name("a.tar.gz"), "a.tar.gz")
+    site.write_text("<html>Moved</html>")
+    entry = catalogue()["remote"]
+    second = entry.urls[0].replace("wine.data", "b.zip#a.tar.gz#wine.data")
+    monkeypatch.setitem(catalogue(), "remote", replace(entry, second_urls=[second]))
+    assert load_dataset("remote").checksum == entry.checksum
+    monkeypatch.setenv("DESRUN_OFFLINE", "1")
+    assert load_dataset("remote").checksum == entry.checksum
 
 
 def test_offline_forbids_downloads(site, monkeypatch):

@@ -112,6 +112,14 @@ def test_identifiers_dates_and_prose_are_left_out_and_named(name, values, why, r
     [
         ("income", RNG.permutation(10**6)[:ROWS], "float64"),
         ("uric acid", RNG.permutation(900)[:ROWS], "float64"),
+        ("thyroid", RNG.permutation(900)[:ROWS], "float64"),
+        ("copy number", RNG.permutation(900)[:ROWS], "float64"),
+        ("sorted income", np.sort(RNG.permutation(10**5)[:ROWS]), "float64"),
+        ("sales_to_date", cycle(100, 250), "float64"),
+        ("titre", cycle("1:10", "1:20", "1:40"), "category"),
+        ("fertiliser", cycle("10-26-26", "17-17-17"), "category"),
+        ("band", cycle("Decile 10", "Junior 12"), "category"),
+        ("description", cycle("rain", "light snow"), "category"),
         ("nothing", cycle(""), "category"),
         ("doors", cycle("2", "4", "5more"), "category"),
         ("age", cycle("10-19", "20-29"), "category"),
@@ -187,6 +195,28 @@ def test_totals_under_the_table_are_not_data(closing, read):
 
 def test_a_category_named_total_is_data(read):
     assert len(read(csv(graft=cycle("partial", "total"), y=cycle(0, 1, 2))).y) == ROWS
+
+
+@pytest.mark.parametrize("town", ["Soma", "Mean", "Total"])
+def test_a_last_row_with_a_class_is_data_whatever_its_words(town, read):
+    text = csv(town=[*cycle("A", "B", "C")[1:], town], size=SIZE, y=cycle(0, 1))
+    assert len(read(text).y) == len(read(text + "Sum,9.5,30\n").y) == ROWS
+
+
+def test_a_guessed_label_is_pointed_out_with_the_other_candidates(read):
+    text = csv(survived=cycle(0, 1), size=SIZE, soil=cycle("a", "b", "c"))
+    (note,) = read(text).notes
+    assert "a guess: column 3 ('soil')" in note
+    assert "perhaps 'survived'" in note
+    assert not read(text, target="soil").notes
+
+
+@pytest.mark.parametrize(
+    "copy", [cycle("no", "yes"), cycle(5.5, 2), cycle("a", "c", "b", "c"), [""] * 8 + [7, 9] * 26]
+)
+def test_a_copy_of_the_label_is_pointed_out(copy, read):
+    (note,) = read(csv(alive=copy, side=cycle(1, 2, 3), size=SIZE, y=cycle(0, 1))).notes
+    assert note.startswith("'alive': copies the label")
 
 
 def test_a_name_that_two_columns_have_picks_neither(read):

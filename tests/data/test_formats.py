@@ -70,7 +70,7 @@ def test_a_sparse_row_omits_zeros_and_first_values(read):
         ("1 1:2\n0,1 2:1\n", "line 2.*one numeric label"),
         (saved(np.savez, X=np.eye(2)), "no labels"),
         (saved(np.savez, X=np.eye(2), y=np.array([{}, 1])), "not a readable npz"),
-        (b"\xd0\xcf\x11\xe0" + bytes(99), "save it as"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), "not a readable Excel file"),
         (saved(zipped, {"a.csv": "", "b.csv": ""}), "dataset.member"),
     ],
     ids=range(11),

@@ -13,7 +13,7 @@ import pandas as pd
 
 from desrun.core.errors import InputError, check_choice
 from desrun.data.dataset import Dataset, FileLayout, Split
-from desrun.data.download import DatasetUnavailable, fetch
+from desrun.data.download import DatasetUnavailable, cached_path, fetch
 from desrun.data.reading.cells import as_categories, as_numbers
 from desrun.data.reading.formats import read_table
 from desrun.data.reading.labels import label_array, read_labels
@@ -29,7 +29,7 @@ TARGET = "class"
 
 @dataclass(frozen=True)
 class CatalogueEntry:
-    """The keys are explained at the top of catalogue.toml."""
+    """The facts about one dataset. The keys are explained at the top of catalogue.toml."""
 
     name: str
     credit: str
@@ -38,6 +38,7 @@ class CatalogueEntry:
     features: str
     classes: int
     urls: list[str] = field(default_factory=list)
+    second_urls: list[str] = field(default_factory=list)
     checksum: str | None = None
     label: int = -1
     skip_columns: int = 0
@@ -61,17 +62,43 @@ class CatalogueEntry:
 
     @property
     def packaged(self) -> Path:
+        """Where the package's copy is, if it has one."""
         return PACKAGED / f"{self.name}.parquet"
 
 
 @cache
 def catalogue() -> dict[str, CatalogueEntry]:
+    """Every dataset's entry, by name."""
     facts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {name: CatalogueEntry(name, **fields) for name, fields in facts.items()}
 
 
 def load_dataset(name: str, data_dir: str | Path | None = None) -> Dataset:
-    """Look in `data_dir` (by default DESRUN_DATA), then in the package, then download."""
+    """Load a dataset of the catalogue, with its rows and splits as the theses used them.
+
+    It is looked for in `data_dir`, then in the package, and is otherwise downloaded.
+
+    Parameters
+    ----------
+    name : str
+        A name that ``desrun list datasets`` shows.
+    data_dir : str or Path, optional
+        A folder with your own copies of the files. By default, `DESRUN_DATA` names it.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    DatasetUnavailable
+        If its files cannot be had, or do not hold the dataset.
+
+    Examples
+    --------
+    >>> load_dataset("wine").X.shape
+    (178, 13)
+    """
     check_choice("dataset", name, catalogue())
     entry = catalogue()[name]
     given = data_dir or os.environ.get("DESRUN_DATA")
@@ -87,27 +114,46 @@ def load_dataset(name: str, data_dir: str | Path | None = None) -> Dataset:
         stored = pq.ParquetFile(entry.packaged).read(use_threads=False)
         return assemble(entry, stored.to_pandas(use_threads=False))
 
+    if all(local):
+        paths = [path for path in local if path]
+        try:
+            return _from_files(entry, paths)
+        except InputError as error:
+            raise DatasetUnavailable(
+                f"{', '.join(map(str, paths))} cannot be {name}: {error}; use dataset=file for "
+                "other data"
+            ) from None
+
     absent = [file for file, path in zip(entry.files, local, strict=True) if not path]
     place = folder or "a folder named by DESRUN_DATA or data_dir"
     advice = f"put {', '.join(absent)} (plain, .gz or .zip) in {place}"
-    advice += f". {entry.obtain}" * bool(entry.obtain)
-    if absent and not entry.urls:
+    if entry.obtain:
+        advice += f". {entry.obtain}"
+    if not entry.urls:
         raise DatasetUnavailable(f"{name} is not shipped with desrun: {advice}")
-    paths = [path or fetch(name, entry.urls[at], advice) for at, path in enumerate(local)]
-    try:
-        return _from_files(entry, paths)
-    except InputError as error:
-        for path, own in zip(paths, local, strict=True):
-            if not own:
-                path.unlink()  # A bad download must not stay in the cache.
-        fix = advice if absent else "use dataset=file for other data"
-        raise DatasetUnavailable(
-            f"{', '.join(map(str, paths))} cannot be {name}: {error}; {fix}"
-        ) from None
+    return _downloaded(entry, local, advice)
+
+
+def _downloaded(entry: CatalogueEntry, local: Sequence[Path | None], advice: str) -> Dataset:
+    """Try each source for the files that are not `local`, beginning with one that is cached."""
+    sources = [urls for urls in (entry.urls, entry.second_urls) if urls]
+    sources.sort(key=lambda urls: not cached_path(entry.name, urls[-1]).exists())
+    failures = []
+    for urls in sources:
+        try:
+            paths = [path or fetch(entry.name, url) for path, url in zip(local, urls, strict=True)]
+            return _from_files(entry, paths)
+        except InputError as error:
+            fetched = not isinstance(error, DatasetUnavailable)
+            failures.append(f"{urls[0]} gave other data: {error}" if fetched else str(error))
+            for url in urls if fetched else ():  # A bad download must not stay in the cache.
+                cached_path(entry.name, url).unlink(missing_ok=True)
+    causes = "; ".join(dict.fromkeys(failures))
+    raise DatasetUnavailable(f"{entry.name} could not be downloaded ({causes}): {advice}")
 
 
 def assemble(entry: CatalogueEntry, frame: pd.DataFrame) -> Dataset:
-    """`frame` holds the rows of all the entry's files, in order, with the label last."""
+    """The dataset whose files' rows are in `frame`, in order and with the label last."""
     splits: tuple[Split, ...] = ()
     if entry.folds:
         ends = np.cumsum(entry.rows * entry.folds)
@@ -140,7 +186,7 @@ def _from_files(entry: CatalogueEntry, paths: Sequence[Path]) -> Dataset:
 
 
 def _read(entry: CatalogueEntry, path: Path) -> pd.DataFrame:
-    known = FormatOptions(encoding="utf-8", delimiter=",")
+    known = FormatOptions(encoding="utf-8", delimiter=",", shared=True)
     table = read_table(DataFile(path), known if entry.checksum else FormatOptions())
     names = entry.feature_names
     if len(table.names) != (width := entry.skip_columns + len(names) + 1):

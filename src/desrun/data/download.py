@@ -2,13 +2,18 @@
 
 import logging
 import os
-from pathlib import Path
+import tarfile
+import time
+import zipfile
+from pathlib import Path, PurePosixPath
 
 from desrun.core.errors import InputError
 
+_PAUSES = (1, 3)  # Seconds before each further attempt.
+
 
 class DatasetUnavailable(InputError):
-    """A catalogue dataset's files are absent or wrong. The message says what to put where."""
+    """A dataset's files are absent or wrong. The message says what to put where."""
 
 
 def cache_folder() -> Path:
@@ -23,22 +28,51 @@ def is_offline() -> bool:
     return os.environ.get("DESRUN_OFFLINE", "0") not in ("", "0")
 
 
-def fetch(name: str, url: str, advice: str) -> Path:
-    """The caller checks the values: a site may repack a file without changing its rows."""
+def cached_path(name: str, address: str) -> Path:
+    """Where the dataset `name` keeps its download from this address."""
+    return cache_folder() / name / PurePosixPath(address.partition("#")[0]).name
+
+
+def fetch(name: str, address: str) -> Path:
+    """Download a file unless it is cached. Each #member after the URL is unpacked from the last.
+
+    The caller checks the values: a site may repack a file without changing its rows.
+    """
     import pooch
 
-    path = cache_folder() / name / url.rsplit("/", 1)[-1]
-    if path.exists():
-        return path
-    if is_offline():
-        raise DatasetUnavailable(f"{name} is not here, and DESRUN_OFFLINE is set: {advice}")
     pooch.get_logger().setLevel(logging.WARNING)
-    try:
-        pooch.retrieve(
-            url, None, path.name, path.parent, downloader=pooch.HTTPDownloader(timeout=15)
-        )
-    except OSError as error:
-        raise DatasetUnavailable(
-            f"{name} could not be downloaded from {url} ({type(error).__name__}): {advice}"
-        ) from None
+    url, *members = address.split("#")
+    path = cached_path(name, address)
+    if not path.exists():
+        _download(url, path)
+    for member in members:
+        unpack = pooch.Unzip if path.suffix == ".zip" else pooch.Untar
+        try:
+            path = Path(unpack([member])(str(path), "download", None)[0])
+        except (OSError, EOFError, LookupError, zipfile.BadZipFile, tarfile.TarError):
+            cached_path(name, address).unlink(missing_ok=True)
+            raise DatasetUnavailable(f"{url} does not hold {member}") from None
     return path
+
+
+def _download(url: str, path: Path) -> None:
+    import pooch
+
+    if is_offline():
+        raise DatasetUnavailable("DESRUN_OFFLINE is set")
+    for pause in (*_PAUSES, None):
+        try:
+            downloader = pooch.HTTPDownloader(timeout=15)
+            pooch.retrieve(url, None, path.name, path.parent, downloader=downloader)
+        except OSError as error:
+            response = getattr(error, "response", None)
+            if response is None:
+                cause, may_pass = error.strerror or type(error).__name__, error.errno is None
+            else:
+                status = response.status_code
+                cause, may_pass = f"HTTP status {status}", status >= 500 or status in (408, 429)
+            if pause is None or not may_pass:
+                raise DatasetUnavailable(f"{url}: {cause}") from None
+            time.sleep(pause)
+        else:
+            return

@@ -24,6 +24,7 @@ from desrun.data.reading.table import RawColumn, RawTable, TextColumn, quoted
 
 
 def as_numbers(table: RawTable, at: int) -> Floats:
+    """A column as floats, NaN where missing. Any other word is refused with its line."""
     column, name = table.columns[at], table.names[at]
     if isinstance(column, TextColumn):
         gaps = among(column.words, (*NUMBER_GAPS, *table.missing))
@@ -34,7 +35,7 @@ def as_numbers(table: RawTable, at: int) -> Floats:
         unread = np.isnan(parsed) & ~gaps & (column.counts > 0)
         if unread.any():
             row, word = column.first(unread)
-            why = _why_not_a_number(words[column.codes[row]].as_py(), at)
+            why = _why_not_a_number(table, at, words[column.codes[row]].as_py())
             raise table.error(row, f"{quoted(word)} in {name!r} {why}")
         values = parsed[column.codes]
     else:
@@ -51,6 +52,7 @@ def as_numbers(table: RawTable, at: int) -> Floats:
 
 
 def unit_of(table: RawTable, at: int) -> str | None:
+    """The currency or percent sign that all of a column's numbers carry, if any."""
     column = table.columns[at]
     if not isinstance(column, TextColumn):
         return None
@@ -77,6 +79,7 @@ def as_categories(table: RawTable, at: int, literal: bool = False) -> pd.Categor
 
 
 def as_text(column: RawColumn) -> TextColumn:
+    """A column as text, even if it holds numbers."""
     if isinstance(column, TextColumn):
         return column
     codes, values = pd.factorize(column, use_na_sentinel=False)
@@ -97,7 +100,9 @@ def count_values(table: RawTable, at: int) -> int:
 def gap_words(table: RawTable, text: TextColumn, literal: bool) -> Bools:
     """Which of the words stand for a missing value."""
     gaps = among(text.words, (*(BLANKS if literal else GAPS), *table.missing))
-    doubtful = among(text.words, NUMBER_GAPS) & ~gaps
+    if text.never_missing:
+        gaps &= ~among(text.words, set(text.never_missing).difference(table.missing))
+    doubtful = among(text.words, set(NUMBER_GAPS).difference(text.never_missing)) & ~gaps
     if literal:
         doubtful &= ~among(text.words, ["None"])
     if doubtful.any() and not table.declared:
@@ -132,14 +137,16 @@ def _marked_missing(table: RawTable, values: Array) -> Bools:
     return np.isin(values, marks)
 
 
-def _why_not_a_number(word: str, at: int) -> str:
+def _why_not_a_number(table: RawTable, at: int, word: str) -> str:
     if NUMBER.fullmatch(word) and word[-1].isdigit():
         mark = "comma" if word.rfind(",") > word.rfind(".") else "point"
         return (
             f"has a {mark} that may mark decimals or thousands; if the whole file agrees, "
             f"set dataset.decimal={mark} or dataset.thousands={mark}"
         )
-    return (
-        "is not a number, in a column of numbers; mend it, list it in dataset.missing, "
-        f"or set dataset.categorical={at + 1} or dataset.drop={at + 1}"
-    )
+    advice = "mend it, or list it in dataset.missing"
+    if not table.is_later:
+        advice += f", or set dataset.drop={at + 1}"
+        if count_values(table, at) <= limits.CATEGORIES:
+            advice += f" or dataset.categorical={at + 1}"
+    return f"is not a number, in a column of numbers; {advice}"

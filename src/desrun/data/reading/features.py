@@ -62,9 +62,10 @@ def choose_features(table: RawTable, roles: ColumnRoles) -> ChosenFeatures:
             chosen.kinds[at] = kind
             continue
         note = f"{table.column_name(at)} {_WHY_LEFT_OUT[kind]}, and is left out"
-        if kind != "ignored":
-            option = "categorical" if isinstance(table.columns[at], TextColumn) else "numeric"
-            note += f"; dataset.{option}={at + 1} keeps it"
+        if kind != "ignored" and not isinstance(table.columns[at], TextColumn):
+            note += f"; dataset.numeric={at + 1} keeps it"
+        elif kind != "ignored" and count_values(table, at) <= limits.CATEGORIES:
+            note += f"; dataset.categorical={at + 1} keeps it"
         chosen.notes.append(note)
         if table.declared.get(at) == "string" or (kind == "date" and at in table.declared):
             text = as_text(table.columns[at])

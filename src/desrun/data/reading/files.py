@@ -106,13 +106,11 @@ def read_dataset(
     as_text = (*as_tuple(columns.categorical), *as_tuple(columns.groups))
     if columns.time_format:
         as_text += as_tuple(columns.time)
-    written = replace(FormatOptions.checked(given), verbatim=as_text)
+    written = replace(FormatOptions.checked(given), verbatim=as_text, shared=bool(test_path))
     source = DataFile(Path(str(path)).expanduser(), written.member)
     pairs, notes = ([], []) if alone or test_path else find_parts(source)
     if test_path and not alone:
-        pairs = [(source, DataFile(Path(str(test_path)).expanduser()))]
-        if pairs[0][1].path.resolve() == source.path.resolve():
-            raise InputError("dataset.test_path is the training file itself")
+        pairs = [_training_and_test(source, DataFile(Path(str(test_path)).expanduser()))]
     first, *others = [part for pair in pairs for part in pair] or [source]
     table = read_table(first, written)
     return build_dataset(
@@ -122,6 +120,15 @@ def read_dataset(
         min_groups,
         lambda schema: (read_like(other, schema, written, labelled=True) for other in others),
     )
+
+
+def _training_and_test(training: DataFile, test: DataFile) -> tuple[DataFile, DataFile]:
+    if test.path.resolve() == training.path.resolve():
+        raise InputError("dataset.test_path is the training file itself")
+    if training.member not in test.members():
+        return training, test
+    test = replace(test, member=training.member)
+    return training if training.members() else replace(training, member=None), test
 
 
 def read_features(
@@ -149,7 +156,8 @@ def read_features(
     if isinstance(rows, str | Path):
         table = read_like(DataFile(Path(rows).expanduser(), written.member), schema, written)
     else:
-        table = replace(table_of_values(rows), missing=(*schema.layout.missing, *written.missing))
+        missing = (*schema.layout.missing, *written.missing)
+        table = replace(table_of_values(rows), missing=missing, is_later=True)
         if not (table.named or set(schema.features) <= set(table.names)):
             table = with_training_names(table, schema)
     frame = feature_frame(table, schema)

@@ -83,17 +83,19 @@ def matching_labels(table: RawTable, at: int, classes: pd.Index, trusted: bool) 
 
 
 def label_array(labels: pd.Categorical) -> Array:
+    """The labels as integers if they all are, and else as text."""
     names = np.array(labels.categories, dtype=str)
     whole = matches(pa.array(names.tolist(), pa.string()), _INTEGER).all()
     return np.asarray((names.astype(np.int64) if whole else names).take(labels.codes))
 
 
 def class_counts(labels: pd.Categorical) -> Ints:
+    """The number of rows in each class."""
     return np.bincount(labels.codes + 1, minlength=len(labels.categories) + 1)[1:]
 
 
 def check_labels(table: RawTable, at: int, labels: pd.Categorical, trusted: bool) -> None:
-    """`trusted`: the file or the user says that these are classes, whatever they look like."""
+    """Refuse labels that are not classes. The file or the user vouches for `trusted` ones."""
     fault = _fault(table, at, labels, trusted)
     if fault:
         others = [other for other in range(len(table.names)) if other != at]
@@ -120,15 +122,21 @@ def _check_spelling(table: RawTable, at: int, labels: pd.Categorical, classes: p
     slips = {}
     if pair := lookalikes([*classes.difference(names), *counts.sort_values().index[::-1]]):
         slips[pair[1]] = f"is nearly the class {quoted(pair[0])} (mind case and spacing)"
-    if table.named and 0 < counts.get(table.names[at], 0) <= counts.sum() / 10:
-        slips[table.names[at]] = "repeats the header"
+    header = table.names[at]
+    if table.named and 0 < counts.get(header, 0) <= counts.sum() / 10:
+        raise table.error(
+            int(np.argmax(labels == header)),
+            f"the label {quoted(header)} repeats the header; delete such rows, or list the word in "
+            "dataset.missing to leave them out",
+        )
     words = counts[[not NUMBER.fullmatch(name) for name in names]]
     if len(names) - len(words) > 1 and words.sum() <= max(1, counts.sum() / 200):
         slips |= dict.fromkeys(words.index.difference(GAPS), "is not a number, as the others are")
     for word, cause in slips.items():
+        column = repr(header) if table.is_later else at + 1
         raise table.error(
             int(np.argmax(labels == word)),
-            f"the label {quoted(word)} {cause}; mend it, or set dataset.categorical={at + 1} if "
+            f"the label {quoted(word)} {cause}; mend it, or set dataset.categorical={column} if "
             "it is a class of its own",
         )
 

@@ -95,7 +95,10 @@ def _categories(table: RawTable, at: int, known: tuple[str, ...], literal: bool)
             word if word in gaps else known[to] if to >= 0 else spellings.get(folded(word), word)
             for word, to in zip(words, match_categories(words, known), strict=True)
         ]
-        table, at = replace(table, columns=[text.respelt(pa.array(respelt))]), 0
+        text = replace(
+            text.respelt(pa.array(respelt)), never_missing=("?",) if "?" in known else ()
+        )
+        table, at = replace(table, columns=[text]), 0
     return as_categories(table, at, literal)
 
 

@@ -11,9 +11,12 @@ import pyarrow.compute as pc
 
 from desrun.core.arrays import Bools, Floats
 
-# Missing in every column; in a column of categories too; and only among numbers.
-BLANKS = ("", "?", "<null>")
-GAPS = (*BLANKS, "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+_SPREADSHEET_ERRORS = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC!"
+# Missing in every column.
+BLANKS = ("", "?", "<null>", *_SPREADSHEET_ERRORS.split())
+# Missing unless the column is declared to hold categories.
+GAPS = (*BLANKS, "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>")
+# Missing among numbers.
 NUMBER_GAPS = (*GAPS, "None", "na", "NAN", "Null", ".")
 
 _SPACES = "[ '\u2019\u00a0\u202f\u2009]"
@@ -44,6 +47,7 @@ class NumberStyle:
 
     @classmethod
     def given(cls, decimal: str | None, thousands: str | None) -> Self:
+        """The style that the user set. A thousands mark implies the other as the decimal one."""
         return cls(decimal or {".": ",", ",": "."}.get(thousands or ""), thousands)
 
     @classmethod
@@ -69,6 +73,7 @@ class NumberStyle:
 
 
 def matches(words: pa.Array, pattern: str) -> Bools:
+    """Which of the words match the pattern as a whole."""
     return np.array(pc.match_substring_regex(words, f"^(?:{pattern})$"))
 
 
@@ -81,4 +86,5 @@ def shared_unit(words: pa.Array) -> str | None:
 
 
 def among(words: pa.Array, choices: Iterable[str]) -> Bools:
+    """Which of the words are among the choices."""
     return np.array(pc.is_in(words, pa.array(list(choices), pa.string())))

@@ -10,7 +10,20 @@ from desrun.data.dataset import FileLayout
 ColumnKey = str | int
 """A column's name, or its number from 1."""
 
-FORMATS = ("csv", "arff", "keel", "libsvm", "xlsx", "parquet", "npz")
+FORMATS = (
+    "csv",
+    "arff",
+    "keel",
+    "libsvm",
+    "orange",
+    "json",
+    "jsonl",
+    "xlsx",
+    "xls",
+    "stata",
+    "parquet",
+    "npz",
+)
 # A bare comma or space cannot be typed in a command-line override, so marks also go by name.
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 _SET_BY_READERS = {"internal": True}
@@ -55,6 +68,8 @@ class FormatOptions:
         Columns to keep as text, even if they hold numbers.
     like : FileLayout or None
         An earlier file that this one should resemble.
+    shared : bool
+        The options are for several files, so one that does not apply to this file is no mistake.
     """
 
     format: str | None = None
@@ -69,6 +84,7 @@ class FormatOptions:
     member: str | None = None
     verbatim: tuple[ColumnKey, ...] = field(default=(), metadata=_SET_BY_READERS)
     like: FileLayout | None = field(default=None, metadata=_SET_BY_READERS)
+    shared: bool = field(default=False, metadata=_SET_BY_READERS)
 
     @classmethod
     def checked(cls, settings: Mapping[str, object]) -> Self:

@@ -46,6 +46,7 @@ def find_parts(source: DataFile) -> tuple[list[tuple[DataFile, DataFile]], list[
 
 
 def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The frames one below another, with their categories united."""
     if len(frames) == 1:
         return frames[0]
     return pd.DataFrame(

@@ -35,6 +35,7 @@ class DataFile:
 
     @property
     def name(self) -> str:
+        """The name of the member, or else of the file, without its folder."""
         return PurePosixPath(self.member).name if self.member else self.path.name
 
     def members(self) -> list[str]:
@@ -43,6 +44,7 @@ class DataFile:
             return zipfile.ZipFile(file).namelist() if file.read(4) == b"PK\x03\x04" else []
 
     def data_members(self) -> list[str]:
+        """The members of a zip archive that may hold data."""
         members = self.members()
         return [] if zipped_format(members) else [m for m in members if not NOT_DATA.search(m)]
 
@@ -56,6 +58,7 @@ class DataFile:
         return {source.name: source for source in found}
 
     def read(self) -> bytes:
+        """The content, unpacked."""
         members = self.members()
         with _opening(self):
             if members and not zipped_format(members):
@@ -64,6 +67,10 @@ class DataFile:
                     self._check_size(entry.file_size)
                     with archive.open(entry) as file:
                         raw = file.read(entry.file_size)
+            elif self.member:
+                raise InputError(
+                    f"dataset.member is set, but {self.path.name} is not a zip archive"
+                )
             else:
                 self._check_size(self.path.stat().st_size)
                 raw = self.path.read_bytes()
@@ -101,8 +108,11 @@ def bare_name(path: Path) -> str:
 
 
 def zipped_format(members: list[str]) -> str | None:
+    """The format of a zip file that is one document, not an archive of files."""
     if "[Content_Types].xml" in members:
         return "xlsx"
+    if members[:1] == ["mimetype"]:
+        return "ods"
     return "npz" if members and all(member.endswith(".npy") for member in members) else None
 
 

@@ -21,13 +21,18 @@ Declared = Literal["numeric", "nominal", "string", "date", "ignored"]
 
 @dataclass(frozen=True)
 class TextColumn:
-    """A column of text: row i holds `words[codes[i]]`. Work is done once a word, not a row."""
+    """A column of text: row i holds `words[codes[i]]`. Work is done once a word, not a row.
+
+    The words in `never_missing` are values, although they usually stand for a missing one.
+    """
 
     codes: Ints
     words: pa.Array
+    never_missing: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray) -> Self:
+        """The cells without their surrounding spaces. A null becomes the empty word."""
         if not pa.types.is_dictionary(cells.type):
             cells = cells.cast(pa.string()).dictionary_encode()
         if isinstance(cells, pa.ChunkedArray):
@@ -44,10 +49,11 @@ class TextColumn:
         if words.equals(self.words):
             return self
         merged = words.dictionary_encode()
-        return type(self)(merged.indices.to_numpy()[self.codes], merged.dictionary)
+        return replace(self, codes=merged.indices.to_numpy()[self.codes], words=merged.dictionary)
 
     @cached_property
     def counts(self) -> Ints:
+        """How many rows hold each word."""
         return np.bincount(self.codes, minlength=len(self.words))
 
     def first(self, chosen: Bools) -> tuple[int, str]:
@@ -59,13 +65,14 @@ class TextColumn:
         return len(self.codes)
 
     def __getitem__(self, rows: Ints) -> Self:
-        return type(self)(self.codes[rows], self.words)
+        return replace(self, codes=self.codes[rows])
 
 
 RawColumn = TextColumn | Array
 
 
 def column_of(cells: pa.ChunkedArray) -> RawColumn:
+    """Arrow's numbers as an array, and anything else as text."""
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return np.asarray(cells.to_numpy())
     return TextColumn.of(
@@ -75,27 +82,54 @@ def column_of(cells: pa.ChunkedArray) -> RawColumn:
 
 @dataclass(frozen=True)
 class RawTable:
+    """The cells of a file, and what its format says about them.
+
+    Attributes
+    ----------
+    origin : str
+        The file, as messages name it.
+    locate : callable
+        Says where a row is in the file, such as "line 7".
+    named : bool
+        False if the names are made up from the columns' positions.
+    label : int or None
+        Where the format itself says that the label is.
+    declared : dict
+        The types that the format gives, by position.
+    matrix : bool
+        Every column but the label is a feature, by the format's nature.
+    sparse : bool
+        A column that is not there is all zeros.
+    missing : tuple of str
+        More words that mean a missing value.
+    is_later : bool
+        It is read to match a training file, which has decided what each column is.
+    """
+
     origin: str
     names: list[str]
     columns: list[RawColumn]
     locate: Callable[[int], str] = lambda row: f"row {row + 1}"
-    named: bool = True  # False if the names are made up from the columns' positions.
-    label: int | None = None  # Where the format itself says that the label is.
+    named: bool = True
+    label: int | None = None
     declared: dict[int, Declared] = field(default_factory=dict)
-    matrix: bool = False  # Every column but the label is a feature, by the format's nature.
-    sparse: bool = False  # A column that is not there is all zeros.
+    matrix: bool = False
+    sparse: bool = False
     style: NumberStyle = field(default_factory=NumberStyle)
     missing: tuple[str, ...] = ()
     notes: Sequence[str] = ()
+    is_later: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
     def take(self, rows: Ints) -> Self:
+        """The given rows, which still know their lines in the file."""
         columns = [column[rows] for column in self.columns]
         return replace(self, columns=columns, locate=lambda row: self.locate(int(rows[row])))
 
     def error(self, row: int, cause: str) -> InputError:
+        """The error for a fault in a row, counted from 0."""
         return InputError(f"{self.origin}, {self.locate(row)}: {cause}")
 
     def find(self, name: str) -> int | None:
@@ -150,10 +184,12 @@ class RawTable:
 
 
 def numbered_names(count: int) -> list[str]:
+    """The names of columns that have none: x1, x2, ..."""
     return [f"x{number}" for number in range(1, count + 1)]
 
 
 def distinct_names(origin: str, cells: Sequence[str]) -> list[str]:
+    """Names from a header. An empty or repeated one gets its column's number."""
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
         name = " ".join(_plain(cell).split()) or f"unnamed {number}"
@@ -177,9 +213,11 @@ def folded(word: str) -> str:
 
 
 def listed(words: Collection[str], most: int = 10) -> str:
+    """The first words, quoted, for a message."""
     more = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(map(quoted, islice(words, most))) + more
 
 
 def quoted(word: str) -> str:
+    """A user's text for a message: short, and with control characters spelt out."""
     return repr(word if len(word) <= 40 else word[:40] + "...")

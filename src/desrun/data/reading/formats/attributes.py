@@ -2,16 +2,27 @@
 
 import io
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pyarrow as pa
 
 from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.reading.cells import value_keys
+from desrun.data.reading.formats.attribute_rows import (
+    QUOTED,
+    as_plain_rows,
+    comma_tokens,
+    sparse_columns,
+    unquoted,
+    weka_tokens,
+)
 from desrun.data.reading.formats.rows import DelimitedRows
+from desrun.data.reading.formats.text import occurs
 from desrun.data.reading.numbers import BLANKS, NumberStyle, among
+from desrun.data.reading.options import FormatOptions
 from desrun.data.reading.table import (
     Declared,
     RawColumn,
@@ -21,12 +32,8 @@ from desrun.data.reading.table import (
     quoted,
 )
 
-_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-_ITEM = re.compile(rf"\s*+({_QUOTED}|[^,]*+)\s*+(?:,|$)")
-_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(?:\{{(.*)\}}|([a-z]+))", re.I)
+_ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]++)\s*+(?:\{{(.*?)\}}[\s,;]*+(?:%|$)|([a-z]+))", re.I)
 _DIRECTIVE = re.compile(r"@([a-z]+)\s*(.*)", re.I)
-_SPARSE_ITEM = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]++)\s*+(?:,|$)|(.+)")
-_QUOTED_CELL = re.compile(rf"(?m)(?:^|(?<=,))[ \t]*+({_QUOTED})".encode())
 _KINDS: dict[str, Declared] = {
     "numeric": "numeric",
     "real": "numeric",
@@ -46,22 +53,59 @@ class _Declarations:
 
 
 def recognises(text: bytes) -> bool:
+    """Whether the text declares a relation or attributes."""
     opening = re.match(rb"(?:\s|%.*+)*+@(?:relation|attribute)\b", text, re.I)
     return bool(opening or re.search(rb"\n@attribute\s", text[:20_000], re.I))
 
 
-def read(text: bytes, origin: str) -> RawTable:
+def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
+    """Most files are plain comma-separated rows, which are parsed far faster than Weka's tokens."""
     header = _header(text, origin)
     rows = DelimitedRows(origin, text).from_line(header.data_line)
-    if re.compile(rb"(?:\s|%.*+)*+\{").match(text, rows.offset):
-        columns, lines = _sparse(rows, header)
-        table = RawTable(origin, [], columns, lambda row: f"line {lines[row]}")
+    width = len(header.names)
+    as_text = {at for at, kind in enumerate(header.kinds) if kind != "numeric"}
+    if plain := _if_plain(rows, header):
+        with suppress(InputError):
+            columns = plain.columns(width, as_text)
+            if {at for at in range(width) if isinstance(columns[at], TextColumn)} == as_text:
+                return _table(origin, header, columns, plain.locate)
+    if text.find(b"{", rows.offset) >= 0 and occurs(rb"\n[ \t]*\{", text, rows.offset - 1):
+        # An omitted cell is 0, or a nominal attribute's first value.
+        omitted = [
+            [*header.values.get(at, ()), ""][0] if at in as_text else "0" for at in range(width)
+        ]
+        columns, lines = sparse_columns(rows, omitted)
     else:
-        rows = _with_one_quote(rows).tidied(rb"%.*|```")
-        rows = replace(rows, start=1, offset=0).from_line(header.data_line)
-        as_text = {at for at, kind in enumerate(header.kinds) if kind != "numeric"}
-        table = RawTable(origin, [], rows.columns(len(header.names), as_text), rows.locate)
-    table = replace(table, names=distinct_names(origin, header.names), style=NumberStyle("."))
+        rows, lines = as_plain_rows(rows, width)
+        columns = rows.columns(width, as_text)
+    for at, column in enumerate(columns):
+        if isinstance(column, TextColumn) and "?" in header.values.get(at, ()):
+            columns[at] = replace(column, never_missing=("?",))
+    return _table(origin, header, columns, lambda row: f"line {lines[row]}")
+
+
+def _if_plain(rows: DelimitedRows, header: _Declarations) -> DelimitedRows | None:
+    """The rows set up for the CSV parser, unless it might misread them without failing."""
+
+    def holds(mark: bytes) -> bool:
+        return rows.text.find(mark, rows.offset) >= 0
+
+    rows = replace(rows, quote='"' if holds(b'"') else "'", escape="\\")
+    rows = rows.tidied(rb"%.*|```")
+    if holds(b"'") and holds(b'"'):
+        return None
+    escapes = holds(b"\\") and occurs(rb"\\[tnr]", rows.text, rows.offset)
+    comments = header.kinds[-1] in ("string", "date") and holds(b"%")
+    if escapes or comments or any("?" in values for values in header.values.values()):
+        return None
+    return rows if holds(rows.quote.encode()) else replace(rows, escape=None)
+
+
+def _table(
+    origin: str, header: _Declarations, columns: list[RawColumn], locate: Callable[[int], str]
+) -> RawTable:
+    names = distinct_names(origin, header.names)
+    table = RawTable(origin, names, columns, locate, style=NumberStyle("."))
     for at, values in header.values.items():
         _check_declared(table, at, values)
     return _with_roles(table, header)
@@ -79,17 +123,19 @@ def _header(text: bytes, origin: str) -> _Declarations:
             header.data_line = number + 1
             return header
         if keyword in ("input", "inputs", "output", "outputs"):
-            header.roles[keyword.removesuffix("s")] = _items(rest)
+            header.roles[keyword.removesuffix("s")] = [
+                unquoted(name) for name in comma_tokens(rest) if name
+            ]
         elif keyword == "attribute" and (found := _ATTRIBUTE.match(rest)):
             name, values, kind = found.groups()
             if values is not None:
-                header.values[len(header.names)] = _items(values)
+                header.values[len(header.names)] = _values(values)
             elif kind.lower() not in _KINDS:
                 raise InputError(
                     f"{origin}, line {number}: the type {quoted(kind)} is not supported; "
                     f"use {{a, b, ...}} or one of {', '.join(_KINDS)}"
                 )
-            header.names.append(_unquoted(name))
+            header.names.append(unquoted(name))
             header.kinds.append("nominal" if values is not None else _KINDS[kind.lower()])
             limits.check_shape(origin, 1, len(header.names))
         elif keyword != "relation":
@@ -100,54 +146,14 @@ def _header(text: bytes, origin: str) -> _Declarations:
     raise InputError(f"{origin} ends before its @data line")
 
 
-def _items(listed: str) -> list[str]:
-    return [_unquoted(item) for item in _ITEM.findall(listed) if item]
-
-
-def _unquoted(word: str) -> str:
-    word = word.strip()
-    if re.fullmatch(_QUOTED, word):
-        return re.sub(r"\\(.)", r"\1", word[1:-1]).strip()
-    return word
-
-
-def _with_one_quote(rows: DelimitedRows) -> DelimitedRows:
-    """A cell may be in either kind of quote, but the parser takes one kind."""
-    single, double = (rows.text.find(mark, rows.offset) >= 0 for mark in (b"'", b'"'))
-    if single and double:
-        body = _QUOTED_CELL.sub(_in_double_quotes, rows.text[rows.offset :])
-        rows = replace(rows, text=rows.text[: rows.offset] + body)
-    return replace(rows, quote='"' if double else "'", escape="\\" if single or double else None)
-
-
-def _in_double_quotes(cell: re.Match[bytes]) -> bytes:
-    return b'"%b"' % re.sub(rb'(\\.)|"', lambda found: found[1] or rb"\"", cell[1][1:-1])
-
-
-def _sparse(rows: DelimitedRows, header: _Declarations) -> tuple[list[RawColumn], list[int]]:
-    """An omitted cell is 0, or a nominal attribute's first value."""
-    width = len(header.names)
-    numbered = enumerate(rows.text[rows.offset :].decode().split("\n"), rows.start)
-    lines = {number: line.strip() for number, line in numbered if line.strip()[:1] not in ("", "%")}
-    limits.check_shape(rows.origin, len(lines), width)
-    given: list[dict[int, str]] = [{} for _ in range(width)]
-    for row, (number, line) in enumerate(lines.items()):
-        items = _SPARSE_ITEM.findall(line[1:-1].strip())
-        for index, value, stray in items if line[0] + line[-1] == "{}" else [("", "", line)]:
-            if stray or int(index) >= width or row in given[int(index)]:
-                raise InputError(
-                    f"{rows.origin}, line {number}: expected {{index value, ...}} with each index "
-                    f"once and below {width}; found {quoted(stray or f'{index} {value}')}"
-                )
-            given[int(index)][row] = _unquoted(value) if value[0] in "'\"" else value
-    columns: list[RawColumn] = []
-    for at, cells in enumerate(given):
-        omitted = "0" if header.kinds[at] == "numeric" else [*header.values.get(at, ()), ""][0]
-        listed = TextColumn.of(pa.array([omitted, *cells.values()]))
-        picks = np.zeros(len(lines), np.int32)
-        picks[list(cells)] = np.arange(1, len(cells) + 1)
-        columns.append(listed[picks])
-    return columns, list(lines)
+def _values(listed: str) -> list[str]:
+    """The values that a nominal attribute allows, whether commas or blanks separate them."""
+    tokens = [
+        *(comma_tokens(listed) if "," in listed else ()),
+        *weka_tokens(listed),
+        listed.strip(),
+    ]
+    return [unquoted(token) for token in tokens if token]
 
 
 def _check_declared(table: RawTable, at: int, values: list[str]) -> None:

@@ -1,26 +1,20 @@
-"""Excel workbooks, Parquet files and numpy archives."""
+"""Parquet files, Stata files and numpy archives."""
 
-import csv
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import islice
-from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from desrun.core.arrays import Array
-from desrun.core.errors import InputError, check_choice
+from desrun.core.errors import InputError
 from desrun.data import limits
 from desrun.data.reading.cells import as_text
-from desrun.data.reading.formats import delimited
-from desrun.data.reading.numbers import NumberStyle
-from desrun.data.reading.options import FormatOptions
+from desrun.data.reading.formats.frames import table_of_frame
 from desrun.data.reading.table import (
     Declared,
     RawColumn,
@@ -36,84 +30,27 @@ _LABEL_KEYS = ("y", "target", "label", "labels", "class", "arr_1")
 
 @contextmanager
 def damage_reported(origin: str, kind: str) -> Iterator[None]:
+    """Turn a library's failure on a file of this `kind` into a one-line InputError."""
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles and the like, not values.
             yield
-    except InputError:
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:  # The libraries raise all sorts on a damaged file.
+    except BaseException as error:  # A damaged file can raise anything, even a Rust panic.
         cause = " ".join(str(error).split())[:120]
         if "allow_pickle" in cause:
             cause = "it holds Python objects; save arrays of numbers, or of text with astype(str)"
         raise InputError(f"{origin} is not a readable {kind} file ({cause})") from None
 
 
-def read_xlsx(raw: bytes, origin: str, options: FormatOptions) -> RawTable:
-    """The sheet is read as CSV, so that titles, headers and stray words follow the same rules."""
-    import openpyxl
-
-    style = NumberStyle.given(options.decimal, options.thousands)
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    with damage_reported(origin, "xlsx"):
-        _check_unpacked_size(raw, origin)
-        book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
-        sheet = _sheet(book, origin, options.sheet)
-        rows = list(_sheet_rows(sheet, origin))
-        width = max(map(len, rows), default=0)
-        for row in rows:
-            cells = [_cell_text(value, style.decimal or ".") for value in row]
-            writer.writerow(cells and cells + [""] * (width - len(cells)))
-    # Numbers kept as text show their own style, unless true fractions were written beside them.
-    fractions = any(isinstance(value, float) for row in rows for value in row)
-    decimal = style.decimal or ("." if fractions else None)
-    options = replace(options, delimiter=",", decimal=decimal)
-    origin += f" (sheet {sheet.title!r})" * (len(book.worksheets) > 1)
-    table = delimited.read(text.getvalue().encode(), origin, options)
-    return replace(table, notes=[f"{origin} is read"] * (len(book.worksheets) > 1) + [*table.notes])
-
-
-def _sheet(book: Any, origin: str, wanted: str | int | None) -> Any:
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
-    for sheet in sheets.values():
-        sheet.reset_dimensions()  # The size that a sheet states is often wrong.
-    if wanted is not None:
-        if isinstance(wanted, int) and 1 <= wanted <= len(sheets):
-            return book.worksheets[wanted - 1]
-        check_choice("dataset.sheet", str(wanted), sheets)
-        return sheets[str(wanted)]
-    tables = [title for title, sheet in sheets.items() if _holds_table(sheet, origin)]
-    if len(tables) > 1:
-        raise InputError(f"{origin} has tables in the sheets {tables}; choose with dataset.sheet")
-    return sheets[tables[0]] if tables else book.worksheets[0]
-
-
-def _holds_table(sheet: Any, origin: str) -> bool:
-    """False for a hidden sheet, or a page of notes."""
-    top = islice(_sheet_rows(sheet, origin), 200)
-    wide = sum(len(row) - row.count(None) > 1 for row in top)
-    return bool(sheet.sheet_state == "visible" and wide > 1)
-
-
-def _sheet_rows(sheet: Any, origin: str) -> Iterator[list[Any]]:
-    width = 1
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        width = max(width, len(values))
-        limits.check_shape(origin, number, width)
-        limits.check(origin, number, "rows", 2**20)  # Excel's own limit.
-        row = list(values)
-        while row and row[-1] is None:
-            row.pop()
-        yield row
-
-
-def _cell_text(value: Any, decimal: str) -> str:
-    if isinstance(value, float):
-        return repr(value).replace(".", decimal)
-    return "" if value is None else re.sub(r"[\r\n]+", " ", str(value))
+def read_stata(raw: bytes, origin: str) -> RawTable:
+    """Columns with value labels are categorical."""
+    with damage_reported(origin, "Stata"):
+        return table_of_frame(pd.read_stata(io.BytesIO(raw)), origin)
 
 
 def read_parquet(raw: bytes, origin: str) -> RawTable:
+    """A stored pandas index comes first, and nested or binary columns are not inputs."""
     import pyarrow.parquet as pq
 
     with damage_reported(origin, "Parquet"):
@@ -154,8 +91,9 @@ def _typed(cells: pa.ChunkedArray) -> RawColumn | None:
 
 
 def read_npz(raw: bytes, origin: str, part: str) -> RawTable:
+    """`part` is the ending of the arrays' names, such as _test."""
     with damage_reported(origin, "npz"):
-        _check_unpacked_size(raw, origin)
+        check_unpacked_size(raw, origin)
         archive = np.load(io.BytesIO(raw), allow_pickle=False)
         keys = {key.lower(): key for key in archive.files}
         part = part or "_train" * ("x_train" in keys)
@@ -185,6 +123,7 @@ def _from_numpy(values: Array) -> RawColumn:
     return column_of(pa.chunked_array([values.tolist()]))
 
 
-def _check_unpacked_size(raw: bytes, origin: str) -> None:
+def check_unpacked_size(raw: bytes, origin: str) -> None:
+    """Refuse a zip file that would unpack to too much."""
     size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(raw)).infolist())
     limits.check(origin, size, "bytes unpacked", limits.UNPACKED_BYTES)

@@ -30,9 +30,14 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
+    """Find the delimiter, the header and the style of numbers from the first rows, then parse."""
+    if options.format is None and options.delimiter in (None, ","):
+        text = _without_c45_comments(text, origin)
     rows = _rows(text, origin, options)
-    head = _head(rows)
-    heading = find_heading(rows, head, options)
+    heading = find_heading(rows, _head(rows), options)
+    rows, n_repeats = _without_repeated_headers(rows, heading)
+    if n_repeats:
+        heading = find_heading(rows, _head(rows), options)
     if not heading.data:
         raise InputError(f"{origin} has no rows of data")
     rows = rows.from_line(heading.data[0].line)
@@ -59,7 +64,7 @@ def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
         for at, cells in enumerate(samples)
     ]
     style = _style(rows, heading, samples, options)
-    columns = rows.columns(heading.width, as_text, style.decimal or ".", ADVICE)
+    columns = rows.columns(heading.width, as_text, style.decimal or ".")
 
     # A delimiter at the end of each row makes a column with no name and no values.
     needed = len(options.like.columns) if options.like and not names else 1
@@ -72,7 +77,10 @@ def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
         + quoted(" ".join(filter(None, title.cells)))
         for title in heading.titles[:1]
     ]
-    notes += [f"{origin} has no header; columns are named x1, x2, ..."] * (not names)
+    if n_repeats:
+        notes.append(f"{origin}: the header comes {n_repeats} more time(s); the blocks are joined")
+    if not names:
+        notes.append(f"{origin} has no header; columns are named x1, x2, ...")
     # Predictions are laid beside the file by position, and would be out of step.
     if options.like and occurs(rb"\n\r?\n[^\r\n]", rows.text, rows.offset):
         notes.append(f"{origin}: empty rows inside the table are skipped")
@@ -99,9 +107,41 @@ def _rows(text: bytes, origin: str, options: FormatOptions) -> DelimitedRows:
             _SPACED_CELL.findall(line) if b'"' in line else line.split()
             for line in text.split(b"\n")
         )
-        rows = replace(rows, text=b"\n".join(map(b"\t".join, cells)), delimiter="\t")
-    comment = rb"```\w*|#[^\x%02x\n]*" % ord(rows.delimiter)
-    return replace(rows.tidied(comment), start=1, offset=0).from_line(rows.start)
+        text = b"\n".join(map(b"\t".join, cells))
+        rows = replace(rows, text=text, delimiter="\t", start=1, offset=0).from_line(rows.start)
+    return rows.tidied(comment=rb"```\w*|#[^\x%02x\n]*" % ord(rows.delimiter))
+
+
+def _without_c45_comments(text: bytes, origin: str) -> bytes:
+    """In UCI's C4.5 files, commas separate the cells and a vertical bar starts a comment."""
+    if b"|" not in text:
+        return text
+    lines = (line.partition(b"|")[0].strip() for line in text[:_MOST_SNIFFED].split(b"\n"))
+    rows = list(filter(None, lines))[1:-1]
+    if not rows or not all(b"," in row and b'"' not in row for row in rows):
+        return text
+    stopped = all(row.endswith(b".") for row in rows)
+    named = re.search(r"\.(data|test)(\.gz)?$", origin)
+    alike = len({row.count(b",") for row in rows}) == 1
+    return re.sub(rb"\|.*", b"", text) if alike and (stopped or named) else text
+
+
+def _without_repeated_headers(rows: DelimitedRows, heading: Heading) -> tuple[DelimitedRows, int]:
+    """Where tables lie one below another, empty their repeated headers and titles."""
+    if heading.names_line is None or not heading.data:
+        return rows, 0
+    header = rows.from_line(heading.names_line).lines().readline().rstrip(b"\r\n")
+    start = rows.from_line(heading.data[0].line).offset - 1
+    if rows.text.find(b"\n" + header, start) < 0:
+        return rows, 0
+    mark = rb"\x%02x" % ord(rows.delimiter)
+    title = rb"(?:\n[^\n%b]*+%b*+\r?(?=\n)){0,5}" % (mark, mark) if heading.titles else b""
+    body, n_repeats = re.subn(
+        title + rb"\n%b\r?(?=\n|\Z)" % re.escape(header),
+        lambda found: b"\n" * found[0].count(b"\n"),
+        rows.text[start:],
+    )
+    return replace(rows, text=rows.text[:start] + body), n_repeats
 
 
 def _with_dialect(rows: DelimitedRows) -> DelimitedRows:

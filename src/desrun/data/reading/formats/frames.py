@@ -57,7 +57,9 @@ def table_of_frame(frame: pd.DataFrame, origin: str, named: bool = True) -> RawT
             declared[at] = "nominal"
         elif values.dtype.kind in "mM":
             declared[at] = "date"
-        columns.append(TextColumn.of(pa.repeat("?!", len(frame))) if column is None else column)
+        columns.append(
+            TextColumn.of(pa.repeat("<object>", len(frame))) if column is None else column
+        )
     names = distinct_names(origin, list(map(str, frame.columns)))
     return RawTable(
         origin,

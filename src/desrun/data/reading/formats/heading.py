@@ -17,14 +17,27 @@ _COMMENT_MARKS = ("#", "%", "|", ";;", "//")
 
 @dataclass(frozen=True)
 class Heading:
+    """The top of a table.
+
+    Attributes
+    ----------
+    data : list of TextRow
+        The first rows of values.
+    titles : list of TextRow
+        What was passed over above the table.
+    names_line : int or None
+        The header's line, if it has a word over numbers, so that no row of values can equal it.
+    """
+
     names: list[str] | None
     width: int
-    data: list[TextRow]  # The first rows of values.
-    titles: list[TextRow]  # What was passed over above the table.
+    data: list[TextRow]
+    titles: list[TextRow]
+    names_line: int | None = None
 
 
 def find_heading(rows: DelimitedRows, head: list[TextRow], options: FormatOptions) -> Heading:
-    """`head` is the first records of `rows`."""
+    """Find the titles and the header among `head`, the first records of `rows`."""
     widths = Counter(len(record.cells) for record in reversed(head))
     width = max(widths, key=lambda count: (count > 1, widths[count]))
     limits.check_shape(rows.origin, 1, width)
@@ -71,7 +84,10 @@ def find_heading(rows: DelimitedRows, head: list[TextRow], options: FormatOption
             f"dataset.skip_rows={data[0].line - 1} if it has the names, or dataset.header=2 if "
             f"line {first.line} has"
         )
-    return Heading([cells[0].removeprefix("# "), *cells[1:]], width, data, head[:top])
+    over_numbers = (cell for cell, number in zip(cells, numeric, strict=True) if number)
+    unlike_data = any(cell not in gaps and not NUMBER.fullmatch(cell) for cell in over_numbers)
+    names = [cells[0].removeprefix("# "), *cells[1:]]
+    return Heading(names, width, data, head[:top], first.line if unlike_data else None)
 
 
 def _mostly_numbers(column: tuple[str, ...], gaps: set[str]) -> bool:

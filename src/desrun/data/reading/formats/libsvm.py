@@ -7,6 +7,7 @@ import numpy as np
 
 from desrun.core.errors import InputError
 from desrun.data import limits
+from desrun.data.reading.options import FormatOptions
 from desrun.data.reading.table import RawTable, quoted
 
 _LINE = re.compile(rb"(?:[-+.,0-9eE]++\s++)?(?:qid:\S++\s++)?[0-9]++:[-+.0-9eE]++(?:\s|$)")
@@ -14,13 +15,15 @@ _UNLABELLED = re.compile(rb"(?m)^(?=[ \t]*[0-9]+:)")
 
 
 def recognises(text: bytes) -> bool:
+    """Whether most of the first lines hold index:value pairs."""
     lines = [line for _, line in _numbered(text[:20_000])]
     pairs = [line for line in lines if _LINE.match(line) and b";" not in line]
     alone = [line for line in lines if re.fullmatch(rb"[-+.0-9]+", line)]
     return bool(pairs) and 2 * (len(pairs) + len(alone)) > len(lines)
 
 
-def read(text: bytes, origin: str) -> RawTable:
+def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
+    """Index i becomes the column xi. The table is held dense."""
     from sklearn.datasets import load_svmlight_file
 
     text = _UNLABELLED.sub(b"nan ", text)

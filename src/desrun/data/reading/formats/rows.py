@@ -25,6 +25,8 @@ _BYTES_WORTH_THREADS = 4_000_000
 
 
 class TextRow(NamedTuple):
+    """A row's cells, and the line on which it starts."""
+
     line: int
     cells: list[str]
 
@@ -42,26 +44,38 @@ class DelimitedRows:
     offset: int = 0
 
     def from_line(self, line: int) -> Self:
-        stream = self._stream()
+        """The same text, with its rows beginning on a later line."""
+        stream = self.lines()
         skipped = sum(map(len, islice(stream, min(line - self.start, len(self.text)))))
         return replace(self, start=line, offset=self.offset + skipped)
 
     def tidied(self, comment: bytes) -> Self:
-        """With comments and rows of bare delimiters emptied, and no space before a quoted cell."""
+        """With comments and rows of bare delimiters emptied, and no space before a quoted cell.
+
+        Nothing inside quotes changes, and no line moves.
+        """
         mark, quote = (rb"\x%02x" % ord(mark) for mark in (self.delimiter, self.quote))
-        empty = rb"\n(?:(?:[ \t\x1a%b]|%b)+|[ \t]*(?:%b))\r?" % (mark, quote * 2, comment)
+        empty = rb"(?:(?:[ \t\x1a%b]|%b)+|[ \t]*(?:%b))\r?" % (mark, quote * 2, comment)
+        inside = rb"[^%b\\]++|\\[\s\S]" % quote if self.escape else rb"[^%b]++" % quote
+        cell = rb"(?<![^\n %b])%b(?:%b|%b)*+%b" % (mark, quote, inside, quote * 2, quote)
+        start = max(self.offset - 1, 0)  # The line end before the first row.
+
+        def replaced(pattern: bytes, by: bytes) -> bytes:
+            return text[:start] + re.sub(pattern, by, text[start:])
+
         text = self.text
-        if occurs(empty + rb"(?:\n|$)", text):
-            text = re.sub(empty + rb"(?=\n|\Z)", b"\n", text)
-        if self.quote.encode() in text and occurs(b" " + quote, text):
-            spaced = rb"%b ++(?=%b(?!%b(?!%b|\r|\n)))" % (mark, quote, quote, mark)
-            text = re.sub(spaced, self.delimiter.encode().replace(b"\\", rb"\\"), text)
+        if occurs(rb"\n%b(?:\n|$)" % empty, text, start):
+            empty += rb"(?=\n|\Z)"
+            kept = rb"[^\n%b]++|%b|%b|\n(?!%b)" % (quote, cell, quote, empty)
+            text = replaced(rb"((?:%b)*+)(?:(\n)%b)?" % (kept, empty), rb"\1\2")
+        if self.quote.encode() in text and occurs(rb"%b +%b" % (mark, quote), text, start):
+            text = replaced(rb"(%b)|(?<=%b) ++(?=%b)" % (cell, mark, quote), rb"\1")
         return replace(self, text=text)
 
     def records(self, strict: bool = False) -> Iterator[TextRow]:
         """Slow, but with line numbers: for the top of a file and for messages."""
         reader = csv.reader(
-            map(bytes.decode, self._stream()),
+            map(bytes.decode, self.lines()),
             delimiter=self.delimiter,
             quotechar=self.quote,
             escapechar=self.escape,
@@ -79,11 +93,10 @@ class DelimitedRows:
             ) from None
 
     def locate(self, row: int) -> str:
+        """Where a row, counted from 0, is in the file."""
         return f"line {next(islice(self.records(), row, None)).line}"
 
-    def columns(
-        self, width: int, text: set[int], decimal: str = ".", advice: str = ""
-    ) -> list[RawColumn]:
+    def columns(self, width: int, text: set[int], decimal: str = ".") -> list[RawColumn]:
         """Columns outside `text` come as numbers if every cell is one or is missing."""
         if not next(self.records(), None):
             raise InputError(f"{self.origin} has no rows of data")
@@ -98,11 +111,11 @@ class DelimitedRows:
             except pa.ArrowInvalid as error:
                 cause = str(error)[:100]
         else:
-            self._check_each(width, advice)
+            self._check_each(width)
             raise InputError(f"{self.origin} cannot be read: {cause!r}")
         columns = thread_map(column_of, table.columns, self._threads)
         if any(map(_spans_lines, columns)):
-            self._check_each(width, advice)  # A stray quote may have swallowed whole rows.
+            self._check_each(width)  # A stray quote may have swallowed whole rows.
         return columns
 
     @property
@@ -134,18 +147,20 @@ class DelimitedRows:
             ),
         )
 
-    def ragged(self, record: TextRow, width: int, advice: str) -> InputError:
+    def ragged(self, record: TextRow, width: int, advice: str = "") -> InputError:
+        """The error for a row with the wrong number of cells."""
         return InputError(
             f"{self.origin}, line {record.line}: {len(record.cells)} cells where {width} are "
             f"expected; mend the line{advice}"
         )
 
-    def _check_each(self, width: int, advice: str) -> None:
+    def _check_each(self, width: int) -> None:
         for record in self.records(strict=True):
             if len(record.cells) != width:
-                raise self.ragged(record, width, advice)
+                raise self.ragged(record, width)
 
-    def _stream(self) -> io.BytesIO:
+    def lines(self) -> io.BytesIO:
+        """The text from the first row on, to be read line by line."""
         stream = io.BytesIO(self.text)
         stream.seek(self.offset)
         return stream

@@ -37,10 +37,10 @@ def as_lines(text: bytes, origin: str) -> bytes:
     if b"\r" in text and occurs(rb"\r[^\n]", text):
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (at := text.find(b"\0")) >= 0:
-        line = text.count(b"\n", 0, at) + 1
+        line, byte_order = text.count(b"\n", 0, at) + 1, "le" if at % 2 else "be"
         raise InputError(
-            f"{origin}, line {line} holds a NUL byte: the file is damaged, or is not text, xlsx, "
-            "Parquet or npz; if it is UTF-16, set dataset.encoding=utf-16-le"
+            f"{origin}, line {line} holds a NUL byte: the file is damaged, or is not text or "
+            f"a known format; if it is UTF-16, set dataset.encoding=utf-16-{byte_order}"
         )
     return text
 
