@@ -8,6 +8,7 @@ With no section named, all but `largest` run. `scaling` and `largest` need the k
 import json
 import sys
 import time
+from functools import partial
 from itertools import islice
 
 import harness
@@ -33,9 +34,10 @@ def nine_tenths(name):
 
 
 def timed(work):
-    start = time.perf_counter()
+    """The result and the CPU seconds, which other work on the machine disturbs least."""
+    start = time.process_time()
     result = work()
-    return result, time.perf_counter() - start
+    return result, time.process_time() - start
 
 
 def oracle_seconds(model, X, y, n_batches):
@@ -59,62 +61,60 @@ def oracle_seconds(model, X, y, n_batches):
 def speed():
     table = harness.Table(
         "RandomFIS against the numpy and scipy oracle: one fit on 90% of the rows, one thread",
-        *("dataset", "desrun (s)", "oracle (s)", "bootstraps timed", "ratio", "target"),
+        *("dataset", "desrun (CPU s)", "oracle (CPU s)", "bootstraps timed", "ratio"),
     )
-    for name, n_batches, target in [("wdbc", 10, 60), ("spambase", 10, 40), ("penbased", 2, 400)]:
+    for name, n_batches in [("wdbc", 10), ("spambase", 10), ("penbased", 1)]:
         X, y = nine_tenths(name)
         model = desrun.RandomFIS(random_state=0, n_jobs=1)
-        ours = harness.best_seconds(lambda model=model, X=X, y=y: model.fit(X, y))
+        ours = min(timed(partial(model.fit, X, y))[1] for _ in range(4))
         theirs, n_timed, n_all = oracle_seconds(model, X, y, n_batches)
-        table.row(
-            name, ours, theirs, f"{n_timed} of {n_all}", f"{theirs / ours:.0f}x", f"{target}x"
-        )
+        table.row(name, ours, theirs, f"{n_timed} of {n_all}", f"{theirs / ours:.0f}x")
     print("\nThe oracle's time is extrapolated from those bootstraps, and leaves out its fusion.")
 
 
 def threads():
     table = harness.Table(
         "RandomFIS on two threads",
-        *("dataset", "one thread (s)", "two (s)", "ratio", "target", "same rules"),
+        *("dataset", "one thread (s)", "two (s)", "ratio", "same rules"),
     )
-    for name, target in [("letter", "1.7x"), ("penbased", "1.7x")]:
+    for name in ("letter", "penbased"):
         X, y = nine_tenths(name)
         models = [desrun.RandomFIS(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2)]
         one, two = (harness.best_seconds(lambda m=m, X=X, y=y: m.fit(X, y), 2) for m in models)
         same = models[0].rules_.equals(models[1].rules_)
-        table.row(name, one, two, f"{one / two:.2f}x", target, "yes" if same else "NO")
+        table.row(name, one, two, f"{one / two:.2f}x", "yes" if same else "NO")
 
 
 def wide():
     table = harness.Table(
         "AutoFIS on the wide sets: one fit on 90% of the rows",
-        *("dataset", "columns", "seconds", "rules", "peak of the process (GB)", "target"),
+        *("dataset", "columns", "seconds", "rules", "peak of the process (GB)"),
     )
     for name in ("sonar", "spectfheart", "optdigits", "movement_libras"):
         fit = in_new_process("AutoFIS", name)
-        table.row(name, fit["columns"], fit["seconds"], fit["rules"], fit["peak"], "under 4")
+        table.row(name, fit["columns"], fit["seconds"], fit["rules"], fit["peak"])
 
 
 def million():
     table = harness.Table(
         "RandomFIS on a million synthetic rows of 20 columns, two threads",
-        *("classes", "seconds", "rules", "peak beyond the data and libraries (GB)", "target"),
+        *("classes", "seconds", "rules", "peak beyond the data and libraries (GB)"),
     )
     for n_classes in (2, 3):
         fit = in_new_process("RandomFIS", "normal", 1_000_000, n_classes)
-        table.row(n_classes, fit["seconds"], fit["rules"], fit["added"], "under 1")
+        table.row(n_classes, fit["seconds"], fit["rules"], fit["added"])
 
 
 def scaling(n_rows=486_000):
     table = harness.Table(
         "RandomFIS on the kddcup subset, repeated and perturbed (41 mixed columns), two threads",
-        *("rows", "seconds", "CPU seconds", "rules", "peak of the process (GB)", "target"),
+        *("rows", "seconds", "CPU seconds", "rules", "peak of the process (GB)"),
     )
     few, many = (in_new_process("RandomFIS", "kddcup", size) for size in (n_rows // 10, n_rows))
     for size, fit in [(n_rows // 10, few), (n_rows, many)]:
-        table.row(f"{size:,}", fit["seconds"], fit["cpu"], fit["rules"], fit["peak"], "under 8 GB")
+        table.row(f"{size:,}", fit["seconds"], fit["cpu"], fit["rules"], fit["peak"])
     ratios = (f"{many[clock] / few[clock]:.1f}x" for clock in ("seconds", "cpu"))
-    table.row("ratio", *ratios, "", "", "at most 12x")
+    table.row("ratio", *ratios, "", "")
 
 
 def largest():

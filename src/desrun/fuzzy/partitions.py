@@ -6,8 +6,10 @@ import numpy as np
 
 from desrun.core.arrays import Floats
 from desrun.core.columns import Columns
+from desrun.core.parallel import chunks
 from desrun.fuzzy.vocabulary import Corners, Literal, Vocabulary
 
+_CHUNK_CELLS = 1 << 20
 PARTITIONS = ("tukey", "quartile", "uniform")
 TERM_NAMES = {
     2: ("low", "high"),
@@ -20,12 +22,18 @@ TERM_NAMES = {
 
 
 def partition_knots(cells: Floats, partition: str, n_terms: int) -> Floats:
-    """The terms' peaks. With three terms, Tukey's are the minimum, the median and the maximum."""
+    """The peaks of `n_terms` terms, for one column's known `cells` or for columns × rows.
+
+    "uniform" spreads them evenly over the range. "tukey" takes evenly spaced quantiles from the
+    minimum to the maximum, and "quartile" takes inner ones.
+    """
     if partition == "uniform":
-        return np.linspace(cells.min(), cells.max(), n_terms)
+        return np.linspace(cells.min(axis=-1), cells.max(axis=-1), n_terms)
+    levels = np.linspace(0, 1, n_terms)
     if partition == "quartile":
-        return np.quantile(cells, np.linspace(0, 1, n_terms + 2)[1:-1])
-    return np.quantile(cells, np.linspace(0, 1, n_terms))
+        levels = np.linspace(0, 1, n_terms + 2)[1:-1]
+    # Sorted first, since numpy's selection is slow where many cells are equal.
+    return np.quantile(np.sort(cells), levels, axis=-1, overwrite_input=True)
 
 
 def span(knots: Floats, first: int, last: int) -> Corners:
@@ -77,17 +85,33 @@ def grid_vocabulary(
     Equal knots are kept, so the terms of a column that is mostly one value include a crisp test
     for that value. A numeric column that never varies has no terms.
     """
+    knots = _knots_by_column(columns, values, partition, n_terms)
     literals = []
     for column, categories in enumerate(columns.categories):
         if categories is not None:
             terms = category_terms(column, categories)
         else:
-            cells = values[column][~np.isnan(values[column])]
-            if len(cells) == 0 or cells.min() == cells.max():
-                continue
-            terms = numeric_terms(column, partition_knots(cells, partition, n_terms))
+            terms = numeric_terms(column, knots[column]) if column in knots else []
         literals += terms + (complements(terms) if negation else [])
     return Vocabulary.of(literals)
+
+
+def _knots_by_column(
+    columns: Columns, values: Floats, partition: str, n_terms: int
+) -> dict[int, Floats]:
+    """The knots of each numeric column that varies."""
+    is_numeric = np.array([categories is None for categories in columns.categories])
+    varies = is_numeric & (np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1))
+    has_gaps, knots = np.isnan(values.min(axis=1)), {}
+    for column in np.flatnonzero(varies & has_gaps).tolist():
+        cells = values[column]
+        knots[column] = partition_knots(cells[~np.isnan(cells)], partition, n_terms)
+    # On a small table, numpy's cost is in the calls, so complete columns are taken together.
+    complete = np.flatnonzero(varies & ~has_gaps)
+    for run in chunks(len(complete), _CHUNK_CELLS // values.shape[1]):
+        found = partition_knots(values[complete[run]], partition, n_terms)
+        knots.update(zip(complete[run].tolist(), found.T, strict=True))
+    return knots
 
 
 def trimmed_knots(cells: Floats, weights: Floats, n_terms: int) -> Floats:

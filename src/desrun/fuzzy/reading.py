@@ -92,8 +92,8 @@ class _RuleReader:
         self._literals = {wording.condition(literal): literal for literal in wording.terms}
         self._named = {
             (literal.column, printable(literal.name)): literal._replace(negated=False)
-            for literal in wording.terms
-            if literal.custom
+            for member in model.members
+            for literal in member.vocabulary.take(np.flatnonzero(member.vocabulary.custom))
         }
         self._ramps: dict[str, str] = {}  # Only those that differ from the model's.
         self._columns = {printable(name): at for at, name in enumerate(model.columns.names)}

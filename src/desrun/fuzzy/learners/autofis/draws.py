@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desrun.core.arrays import Floats, Ints
+from desrun.core.arrays import Array, Floats, Ints, kernel
 
 # Bootstraps to a task, and to a random stream: changing it changes every seed's result.
 BATCH = 10
 
 
 class Bootstrap(NamedTuple):
+    """How often each of `rows` was drawn, and the columns to use."""
+
     rows: Ints
     counts: Floats
     columns: Ints
@@ -34,7 +36,14 @@ def bootstraps(
     generator = np.random.default_rng([seed, member, 1 + batch])
     orders = generator.permuted(np.tile(np.arange(n_columns), (BATCH, 1)), axis=1)
     draws = generator.integers(len(rows), size=(BATCH, len(rows)), dtype=np.int32)
-    for columns, draw in zip(np.sort(orders[:, :subspace_size]), draws, strict=True):
-        counts = np.bincount(draw)
-        drawn = (counts > 0).nonzero()[0]
-        yield Bootstrap(rows[drawn], counts[drawn].astype(np.float64), columns)
+    counts = np.zeros(draws.shape)
+    _count(draws, counts)
+    for own, columns in zip(counts, np.sort(orders[:, :subspace_size]), strict=True):
+        yield Bootstrap(rows, own, columns)
+
+
+@kernel()
+def _count(draws: Array, counts: Array) -> None:
+    for bootstrap in range(len(draws)):
+        for row in draws[bootstrap]:
+            counts[bootstrap, np.uint32(row)] += 1

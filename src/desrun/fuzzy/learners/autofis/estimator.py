@@ -41,7 +41,9 @@ class PremiseClassifier(RuleClassifier):
 
     def _search(self, values: Floats, labels: Ints) -> RuleSearch:
         pcd = len(self.classes_) == 2 if self.pcd == "auto" else bool(self.pcd)
-        filters = Filters(self.max_conditions, self.support, float(self.similarity), pcd)
+        filters = Filters(
+            int(self.max_conditions), float(self.support), float(self.similarity), pcd
+        )
         return RuleSearch(self._vocabulary(values), values, labels, filters)
 
     def _vocabulary(self, values: Floats) -> Vocabulary:

@@ -99,7 +99,7 @@ class _PoolFit:
         return len(newcomers) > 0 and not self.stalled
 
     def add_gram(self, block: Block) -> None:
-        self.gram += gram_matrix(block.memberships, self.pool[self.working], np.sqrt(block.weights))
+        self.gram += gram_matrix(block.memberships, self.pool[self.working], block.weights)
 
     def solve(self) -> None:
         weights = simplex_weights(self.gram, self.targets[self.working], self.share)

@@ -4,24 +4,28 @@ from itertools import pairwise
 
 import numpy as np
 
-from desrun.core.arrays import Bools, Floats, Ints
-from desrun.fuzzy.learners.autofis.basis import (
-    Expansion,
-    Recipes,
-    cross_products,
-    expand,
-    find_recipes,
-)
+from desrun.core.arrays import Array, Floats, Ints, kernel
+from desrun.fuzzy.learners.autofis.basis import cross_products, expand, find_recipes
 from desrun.fuzzy.learners.autofis.firing import gram_matrix
 from desrun.fuzzy.learners.autofis.growth import Filters, Grown, grow_premises
 from desrun.fuzzy.learners.autofis.pooling import Block, fit_pools
-from desrun.fuzzy.learners.autofis.sample import Sample, take_sample
+from desrun.fuzzy.learners.autofis.sample import MergedRows, merge_rows
 from desrun.fuzzy.learners.autofis.simplex import fit_classes
 from desrun.fuzzy.vocabulary import Vocabulary
 
 
 class RuleSearch:
-    """What the runs of one fit share. `values` is columns × rows; `labels` count from 0."""
+    """What the runs of one fit share.
+
+    Parameters
+    ----------
+    vocabulary : Vocabulary
+        In order of column. A column's complements follow its terms, in the same order.
+    values : ndarray of shape (n_columns, n_rows)
+    labels : ndarray of shape (n_rows,)
+        Class numbers, from 0.
+    filters : Filters
+    """
 
     def __init__(
         self, vocabulary: Vocabulary, values: Floats, labels: Ints, filters: Filters
@@ -30,61 +34,92 @@ class RuleSearch:
         self.filters = filters
         self.n_classes = int(labels.max()) + 1
         self._recipes = find_recipes(vocabulary, values)
-        self._literals = [np.flatnonzero(vocabulary.columns == j) for j in range(len(values))]
-        # A column's complements follow its terms, in the same order.
-        n_literals = np.bincount(vocabulary.columns)[vocabulary.columns]
-        self._to_term = np.where(vocabulary.negated, -n_literals // 2, 0)
+        first_literals = np.searchsorted(vocabulary.columns, np.arange(len(values) + 1))
+        shapes = vocabulary.corners, vocabulary.negated, vocabulary.also, vocabulary.if_missing
+        self._table = values, labels, self.n_classes, first_literals, shapes
+        n_terms = np.diff(first_literals)[vocabulary.columns] // 2
+        self._term_of = np.arange(len(vocabulary)) - np.where(vocabulary.negated, n_terms, 0)
         # Past this, the products' Gram matrix costs more than the working sets' passes.
         self._max_products = min(int(300 * self.n_classes**0.5), 1000)
 
     def run(self, rows: Ints, counts: Floats, columns: Ints) -> Ints:
-        """A class and then a premise for each rule. `rows` come by class, `columns` in order."""
-        literals = np.concatenate([self._literals[column] for column in columns.tolist()])
-        vocabulary = self.vocabulary.take(literals)
-        vocabulary.columns[:] = columns.searchsorted(vocabulary.columns)
-        data = self.values, self.labels, self.n_classes
-        sample = take_sample(vocabulary, *data, rows, counts, columns)
-        term_of = np.arange(len(literals)) + self._to_term[literals]
-        grown = grow_premises(sample, self.filters, term_of)
-        recipes = Recipes(self._recipes.offsets[literals], self._recipes.factors[literals])
-        if expansion := expand(grown.premises, recipes, self._max_products):
-            chosen = _choose_by_products(sample, grown, expansion)
+        """Run AutoFIS on `rows` (in order of class), drawn `counts` times, and sorted `columns`.
+
+        Returns a class and then a premise for each rule that earns a weight.
+        """
+        merged = MergedRows(*merge_rows(rows, counts, columns, *self._table))
+        grown = grow_premises(merged, self.filters, self.vocabulary.columns, self._term_of)
+        if expansion := expand(grown.premises, merged.literals, self._recipes, self._max_products):
+            gram = gram_matrix(merged.memberships, expansion.products, merged.counts)
+            weights = _weigh_by_products(gram, *expansion[1:], *grown[1:], merged.class_counts)
         else:
-            chosen = _choose_by_passes(sample, grown)
-        classes, premises = chosen.nonzero()
-        rules = np.empty((len(classes), 1 + self.filters.max_conditions), dtype=np.int64)
-        rules[:, 0] = classes
-        rules[:, 1:] = np.concatenate([literals, [-1]]).take(grown.premises.take(premises, axis=0))
-        return rules
+            weights = _weigh_by_passes(merged, grown)
+        return _weighted_rules(weights, grown.premises, merged.literals)
 
 
-def _choose_by_products(sample: Sample, grown: Grown, expansion: Expansion) -> Bools:
+@kernel()
+def _weigh_by_products(
+    gram: Array,
+    starts: Array,
+    parts: Array,
+    factors: Array,
+    class_sums: Array,
+    length_starts: Array,
+    class_counts: Array,
+) -> Array:
     """Classes × premises: weigh each length apart (association), then together (aggregation)."""
-    sums = expansion.starts, expansion.parts, expansion.factors
-    n_drawn = sample.class_counts.sum()
-    gram = gram_matrix(sample.memberships, expansion.products, np.sqrt(sample.counts / n_drawn))
-    cross = cross_products(gram, *sums)
-    targets, shares = (
-        np.divide(grown.class_sums.T, n_drawn, order="C"),
-        sample.class_counts / n_drawn,
-    )
+    n_premises, n_classes = class_sums.shape
+    n_drawn = 0.0
+    for count in class_counts:
+        n_drawn += count
+    for p in range(len(gram)):
+        for q in range(len(gram)):
+            gram[p, q] /= n_drawn
+    targets, weights = np.empty((n_classes, n_premises)), np.empty((n_classes, n_premises))
+    shares = np.empty(n_classes)
+    for k in range(n_classes):
+        shares[k] = class_counts[k] / n_drawn
+        for p in range(n_premises):
+            targets[k, p], weights[k, p] = class_sums[p, k] / n_drawn, 1.0
 
-    weights = np.full(targets.shape, 1.0)
-    for first, stop in [*pairwise(grown.starts), (0, len(grown.premises))]:
-        fit_classes(cross, *sums, targets, shares, first, stop, weights)
-    return weights > 0
+    cross = cross_products(gram, starts, parts, factors)
+    for length in range(len(length_starts)):
+        is_last = length == len(length_starts) - 1
+        first = 0 if is_last else length_starts[length]
+        stop = n_premises if is_last else length_starts[length + 1]
+        fit_classes(cross, starts, parts, factors, targets, shares, first, stop, weights)
+    return weights
 
 
-def _choose_by_passes(sample: Sample, grown: Grown) -> Bools:
-    """The same choice where the columns are many, so that the premises share few products."""
-    classes = np.arange(len(sample.bounds) - 1)
-    labels = classes.repeat(np.diff(sample.bounds))
-    blocks = [Block(sample.memberships, labels, sample.counts / sample.counts.sum())]
+def _weigh_by_passes(rows: MergedRows, grown: Grown) -> Floats:
+    """The same weights where the columns are many, so that the premises share few products."""
+    classes = np.arange(len(rows.class_counts))
+    labels = classes.repeat(np.diff(rows.bounds))
+    blocks = [Block(rows.memberships, labels, rows.counts / rows.counts.sum())]
 
-    chosen = np.zeros((len(classes), len(grown.premises)), dtype=bool)
+    weights = np.zeros((len(classes), len(grown.premises)))
     for first, stop in pairwise(grown.starts):
         pools = [grown.premises[first:stop]] * len(classes)
-        chosen[:, first:stop] = np.array(fit_pools(pools, lambda: blocks)) > 0
-    pools = [grown.premises[associated] for associated in chosen]
-    chosen[chosen.nonzero()] = np.concatenate(fit_pools(pools, lambda: blocks)) > 0
-    return chosen
+        weights[:, first:stop] = fit_pools(pools, lambda: blocks)
+    pools = [grown.premises[associated > 0] for associated in weights]
+    weights[weights > 0] = np.concatenate(fit_pools(pools, lambda: blocks))
+    return weights
+
+
+@kernel()
+def _weighted_rules(weights: Array, premises: Array, literals: Array) -> Array:
+    """A class and then a premise, in the whole vocabulary's positions, for each weight above 0."""
+    n_rules = 0
+    for k in range(len(weights)):
+        for p in range(len(premises)):
+            n_rules += weights[k, p] > 0
+    rules, at = np.empty((n_rules, 1 + premises.shape[1]), np.int64), 0
+    for k in range(len(weights)):
+        for p in range(len(premises)):
+            if weights[k, p] > 0:
+                rules[at, 0] = k
+                for position in range(premises.shape[1]):
+                    literal = premises[p, position]
+                    rules[at, 1 + position] = literals[literal] if literal >= 0 else -1
+                at += 1
+    return rules
