@@ -44,11 +44,13 @@ def span(knots: Floats, first: int, last: int) -> Corners:
 
 
 def numeric_terms(column: int, knots: Floats) -> list[Literal]:
+    """A triangle that peaks at each of `knots`; the first and the last stay at 1 beyond it."""
     names = TERM_NAMES[len(knots)]
     return [Literal(column, name, span(knots, term, term)) for term, name in enumerate(names)]
 
 
 def category_terms(column: int, categories: list[str]) -> list[Literal]:
+    """A sharp term for each of a column's `categories`."""
     return [Literal(column, name, (code,) * 4) for code, name in enumerate(categories)]
 
 
@@ -73,7 +75,7 @@ def union(terms: Sequence[Literal]) -> Literal:
 
 
 def complements(terms: list[Literal]) -> list[Literal]:
-    """None for two terms, where each is the other's complement already."""
+    """The negated `terms`; none if there are two, since each is the other's complement."""
     return [term._replace(negated=True) for term in terms] if len(terms) >= 3 else []
 
 

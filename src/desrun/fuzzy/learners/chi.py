@@ -1,13 +1,15 @@
 """The grid classifier of Chi, Yan and Pham (1996), and its partitioned form for big data."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from desrun.core.arrays import Array, Floats, Ints, kernel
+from desrun.core.columns import Rows
 from desrun.core.errors import check_choice, check_number
 from desrun.core.parallel import chunks, thread_map
 from desrun.fuzzy.base import RuleClassifier
@@ -27,13 +29,42 @@ class Chi(RuleClassifier):
 
     Parameters
     ----------
-    n_terms, partition, categorical : as for AutoFIS, but the terms are evenly spaced by default.
-    n_parts : deal the rows at random into this many parts, learn a rule base on each, and merge
-        them, as Chi-FRBCS-BigData does (López, del Río, Benítez and Herrera, 2015).
-    merge : a rule that several parts found gets the "maximum" or the "average" of its weights.
-        Of the rules with one premise, the heaviest is kept.
-    random_state : the seed of the deal.
-    n_jobs : threads; -1 for every core. It never changes the result.
+    n_terms : int, default=3
+        The terms for each numeric column, from 2 to 7.
+    partition : {"uniform", "tukey", "quartile"}, default="uniform"
+        Where the terms peak: evenly over the range, at evenly spaced quantiles from the minimum to
+        the maximum, or at inner quantiles.
+    n_parts : int, default=1
+        Deal the rows at random into this many parts, learn a rule base on each, and merge them,
+        as Chi-FRBCS-BigData does.
+    merge : {"maximum", "average"}, default="maximum"
+        How a rule that several parts found gets its weight. Of the rules with one premise, the
+        heaviest is kept.
+    categorical : list of str or int, optional
+        Names or positions (from 0) of numeric columns to read as categories.
+    random_state : int, RandomState or None, default=None
+        Seeds the dealing of rows.
+    n_jobs : int or None, default=-1
+        Threads; -1 for every core. It never changes the result.
+
+    Attributes
+    ----------
+    rules_ : DataFrame
+        One row a rule. `RuleClassifier` lists the other attributes that all rule models have.
+
+    References
+    ----------
+    Chi, Yan and Pham (1996), for the classifier; López, del Río, Benítez and Herrera (2015), for
+    Chi-FRBCS-BigData.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from desrun import Chi
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = Chi().fit(X, y)
+    >>> bool(model.score(X, y) > 0.9)
+    True
     """
 
     def __init__(
@@ -44,7 +75,7 @@ class Chi(RuleClassifier):
         n_parts: int = 1,
         merge: str = "maximum",
         categorical: Sequence[str | int] | None = None,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = -1,
     ) -> None:
         self.n_terms = n_terms
@@ -56,13 +87,23 @@ class Chi(RuleClassifier):
         self.n_jobs = n_jobs
 
     def check_params(self) -> None:
+        """Raise InputError for a bad parameter."""
         super().check_params()
         check_number("n_terms", self.n_terms, min(TERM_NAMES), max(TERM_NAMES), whole=True)
         check_choice("partition", self.partition, PARTITIONS)
         check_number("n_parts", self.n_parts, 1, whole=True)
         check_choice("merge", self.merge, ("maximum", "average"))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Rows, y: ArrayLike) -> Self:
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Unscaled. It may have categories and missing cells.
+        y : array-like of shape (n_rows,)
+            The labels.
+        """
         values, labels = self._read_training(X, y)
         n_classes = len(self.classes_)
         vocabulary = grid_vocabulary(self.columns_, values, self.partition, self.n_terms, False)
@@ -115,7 +156,10 @@ def _merged(parts: list[pd.DataFrame], merge: str) -> tuple[Ints, Ints, Floats]:
 def cell_firing(
     vocabulary: Vocabulary, cells: Ints, values: Floats, labels: Ints, rows: Ints, n_classes: int
 ) -> Floats:
-    """Cells × classes. A row fires few of the sorted `cells`, so they are walked as a tree."""
+    """Cells × classes: the firing of each grid cell, summed over the `rows` of each class.
+
+    `cells` are premises in sorted order. A row fires few of them, so they are walked as a tree.
+    """
     differs = np.ones(cells.shape, dtype=bool)
     differs[1:] = np.logical_or.accumulate(cells[1:] != cells[:-1], axis=1)
     # For each cell and depth, the next cell that differs from it at that depth or before.

@@ -18,7 +18,7 @@ _ONE = 1 << 30
 
 
 class Recipes(NamedTuple):
-    """Literal l is the sum of `factors[l, e]` × literal `l + offsets[l, e]`, while factors last.
+    """Literal l is the sum of `factors[l, e]` × literal `l + offsets[l, e]`, up to a factor of 0.
 
     The offset _ONE stands for the constant 1.
     """

@@ -1,11 +1,13 @@
 """AutoFIS, and the settings that RandomFIS shares with it."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from desrun.core.arrays import Floats, Ints
+from desrun.core.columns import Rows
 from desrun.core.errors import check_choice, check_number
 from desrun.core.parallel import one_blas_thread
 from desrun.fuzzy.base import RuleClassifier
@@ -30,6 +32,7 @@ class PremiseClassifier(RuleClassifier):
     pcd: bool | str
 
     def check_params(self) -> None:
+        """Raise InputError for a bad parameter."""
         super().check_params()
         check_number("n_terms", self.n_terms, min(TERM_NAMES), max(TERM_NAMES), whole=True)
         check_choice("partition", self.partition, PARTITIONS)
@@ -47,7 +50,10 @@ class PremiseClassifier(RuleClassifier):
         return RuleSearch(self._vocabulary(values), values, labels, filters)
 
     def _vocabulary(self, values: Floats) -> Vocabulary:
-        """A column keeps its commonest categories: the complement of every rare one has support."""
+        """The grid's literals, with only the commonest categories of each column.
+
+        The support filter would drop a rare category, but not its complement.
+        """
         whole = grid_vocabulary(self.columns_, values, self.partition, self.n_terms, self.negation)
         kept = np.ones(len(whole), dtype=bool)
         for column, categories in enumerate(self.columns_.categories):
@@ -61,20 +67,48 @@ class PremiseClassifier(RuleClassifier):
 class AutoFIS(PremiseClassifier):
     """Fuzzy rules from every premise that passes three filters, weighted by least squares.
 
-    As described by Samudio Legarda (2016). It is deterministic, and its work grows with the
+    A premise is the IF part of a rule. The method is deterministic, and its work grows with the
     number of columns to the power `max_conditions`.
 
     Parameters
     ----------
-    n_terms : terms for each numeric column; the thesis uses 3, 5 or 7.
-    partition : where the terms peak. "tukey": at evenly spaced quantiles from the minimum to the
-        maximum; "quartile": at inner quantiles; "uniform": evenly over the range.
-    negation : whether a condition may be "is not".
-    max_conditions : the longest premise.
-    support : a premise must fire on more than this share of the rows.
-    similarity : of premises more alike than this, the one that fires most is kept; 1 keeps all.
-    pcd : whether one class must hold over half of a premise's firing; "auto" for two classes only.
-    categorical : names or positions (from 0) of numeric columns to read as categories.
+    n_terms : int, default=3
+        The terms for each numeric column, from 2 to 7. The thesis uses 3, 5 or 7.
+    partition : {"tukey", "quartile", "uniform"}, default="tukey"
+        Where the terms peak: at evenly spaced quantiles from the minimum to the maximum, at inner
+        quantiles, or evenly over the range.
+    negation : bool, default=True
+        Whether a condition may be the complement of a term.
+    max_conditions : int, default=2
+        The most conditions in a rule.
+    support : float, default=0.075
+        A premise must fire on more than this share of the rows.
+    similarity : float, default=0.95
+        Of premises more alike than this, the one that fires most is kept. 1 keeps them all.
+    pcd : bool or "auto", default="auto"
+        Whether one class must hold over half of a premise's firing. "auto" asks that only where
+        there are two classes.
+    categorical : list of str or int, optional
+        Names or positions (from 0) of numeric columns to read as categories.
+
+    Attributes
+    ----------
+    rules_ : DataFrame
+        One row a rule. `RuleClassifier` lists the other attributes that all rule models have.
+
+    References
+    ----------
+    O. H. Samudio Legarda (2016). RandomFIS: um Sistema de Classificação Fuzzy para Problemas de
+    Alta Dimensionalidade. Master's dissertation, PUC-Rio.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from desrun import AutoFIS
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = AutoFIS().fit(X, y)
+    >>> bool(model.score(X, y) > 0.9)
+    True
     """
 
     def __init__(
@@ -98,7 +132,16 @@ class AutoFIS(PremiseClassifier):
         self.pcd = pcd
         self.categorical = categorical
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Rows, y: ArrayLike) -> Self:
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Unscaled. It may have categories and missing cells.
+        y : array-like of shape (n_rows,)
+            The labels.
+        """
         values, labels = self._read_training(X, y)
         with one_blas_thread():
             search = self._search(values, labels)

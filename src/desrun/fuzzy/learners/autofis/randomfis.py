@@ -4,14 +4,16 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import count, islice
 from threading import Lock
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 
 from desrun.core.arrays import Floats, Ints
-from desrun.core.contract import Evaluation
+from desrun.core.columns import Rows
+from desrun.core.contract import Evaluation, Progress
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.core.parallel import chunks, one_blas_thread, thread_map
 from desrun.fuzzy.decision import winners
@@ -34,23 +36,69 @@ class RandomFIS(PremiseClassifier):
 
     Parameters
     ----------
-    combination : "fusion" weighs the members' rules again on all rows, as one small rule base;
-        "mean" averages the members' normalised scores; "vote" counts their answers.
-    gamma : the exponent of the subsample's size; "auto" is 0.8 for two classes, 0.9 for more.
-    s : members; "auto" is 7 for two classes, 15 for more.
-    r : bootstraps for each member.
-    subspace_size : columns for each bootstrap; "auto" is floor(log2(columns) + 1).
-    also_s : smaller committees for `evaluate` to report: each is what a fit with that `s` gives.
-    n_terms, partition, negation, max_conditions, support, similarity, pcd, categorical :
-        as for AutoFIS.
-    random_state : the seed of all draws.
-    n_jobs : threads; -1 for every core. It never changes the result.
+    combination : {"fusion", "mean", "vote"}, default="fusion"
+        "fusion" weighs the members' rules again on all rows, as one small rule base. "mean"
+        averages the members' scores, each scaled to sum to 1. "vote" counts their answers.
+    gamma : float or "auto", default="auto"
+        The exponent of the subsample's size. "auto" is 0.8 for two classes, and 0.9 for more.
+    s : int or "auto", default="auto"
+        The number of members. "auto" is 7 for two classes, and 15 for more.
+    r : int, default=100
+        The bootstraps for each member.
+    subspace_size : int or "auto", default="auto"
+        The columns for each bootstrap. "auto" is floor(log2(columns) + 1).
+    also_s : list of int, default=()
+        Smaller committees for `evaluate` to report. Each is what a fit with that `s` gives.
+    n_terms : int, default=3
+        The terms for each numeric column, from 2 to 7. The thesis uses 3, 5 or 7.
+    partition : {"tukey", "quartile", "uniform"}, default="tukey"
+        Where the terms peak: at evenly spaced quantiles from the minimum to the maximum, at inner
+        quantiles, or evenly over the range.
+    negation : bool, default=True
+        Whether a condition may be the complement of a term.
+    max_conditions : int, default=2
+        The most conditions in a rule.
+    support : float, default=0.075
+        A premise must fire on more than this share of the rows.
+    similarity : float, default=0.95
+        Of premises more alike than this, the one that fires most is kept. 1 keeps them all.
+    pcd : bool or "auto", default="auto"
+        Whether one class must hold over half of a premise's firing. "auto" asks that only where
+        there are two classes.
+    categorical : list of str or int, optional
+        Names or positions (from 0) of numeric columns to read as categories.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws.
+    n_jobs : int or None, default=-1
+        Threads; -1 for every core. It never changes the result.
 
     Attributes
     ----------
-    members_ : the members' rule bases.
-    sizes_, fusions_ : `also_s` and then `s`, and the fused rule base of that many members.
-    reduction_factor_ : the members' rules for each rule of their fusion.
+    rules_ : DataFrame
+        One row a rule. `RuleClassifier` lists the other attributes that all rule models have.
+    members_ : list of RuleBase
+    sizes_ : list of int
+        `also_s` and then `s`.
+    fusions_ : list of RuleBase
+        For each of `sizes_`, the fusion of that many members.
+    subsample_size_, subspace_size_, seed_ : int
+        The rows of each member, the columns of each bootstrap, and the seed that was used.
+    reduction_factor_ : float
+        The members' rules for each rule of their fusion.
+
+    References
+    ----------
+    O. H. Samudio Legarda (2016). RandomFIS: um Sistema de Classificação Fuzzy para Problemas de
+    Alta Dimensionalidade. Master's dissertation, PUC-Rio.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from desrun import RandomFIS
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = RandomFIS(s=3, r=10, random_state=0).fit(X, y)
+    >>> bool(model.score(X, y) > 0.9)
+    True
     """
 
     def __init__(
@@ -70,7 +118,7 @@ class RandomFIS(PremiseClassifier):
         similarity: float = 0.95,
         pcd: bool | str = "auto",
         categorical: Sequence[str | int] | None = None,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = -1,
     ) -> None:
         self.combination = combination
@@ -91,6 +139,7 @@ class RandomFIS(PremiseClassifier):
         self.n_jobs = n_jobs
 
     def check_params(self) -> None:
+        """Raise InputError for a bad parameter."""
         super().check_params()
         check_choice("combination", self.combination, COMBINATIONS)
         check_number("gamma", self.gamma, 0, 1, above=True, also=("auto",))
@@ -102,10 +151,20 @@ class RandomFIS(PremiseClassifier):
         for size in self.also_s:
             check_number("also_s", size, 1, np.inf if self.s == "auto" else int(self.s), whole=True)
 
-    def fit(self, X: Any, y: Any, progress: Callable[[int, int], None] | None = None) -> Self:
-        """`progress(done, total)` is called as the work advances, one call at a time."""
+    def fit(self, X: Rows, y: ArrayLike, progress: Progress | None = None) -> Self:
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Unscaled. It may have categories and missing cells.
+        y : array-like of shape (n_rows,)
+            The labels.
+        progress : callable, optional
+            `progress(done, total)` is called as the work advances, one call at a time.
+        """
         values, labels = self._read_training(X, y)
-        self._settle(*values.shape)
+        self._resolve_auto(*values.shape)
         n_steps = self.sizes_[-1] * (len(chunks(self.r, BATCH)) + 1) + len(self.sizes_)
         advance = _counter(progress, n_steps)
         n_jobs = self.n_jobs if self.subsample_size_ >= _THREADED_ROWS else 1
@@ -126,13 +185,22 @@ class RandomFIS(PremiseClassifier):
 
     @property
     def reduction_factor_(self) -> float:
+        """The members' rules for each rule of their fusion."""
         return _reduction(self.members_, self.fusions_[-1])
 
-    def evaluate(self, X: Any, y: Any) -> Evaluation:
-        """Accuracy and rules under every combination, for `s` and each of `also_s`."""
-        values, y = self._read(X), column_or_1d(y)
-        check_consistent_length(values.T, y)
-        shape = len(y), len(self.classes_)
+    def evaluate(self, X: Rows, y: ArrayLike) -> Evaluation:
+        """Accuracy and rules under every combination, for `s` and each of `also_s`.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Test rows, with all of the training columns.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        """
+        values, truth = self._read(X), column_or_1d(y)
+        check_consistent_length(values.T, truth)
+        shape = len(truth), len(self.classes_)
         totals, cells = {"mean": np.zeros(shape), "vote": np.zeros(shape)}, []
         for size, member in enumerate(self.members_, start=1):
             scores = member.scores(values, self.n_jobs)
@@ -144,14 +212,14 @@ class RandomFIS(PremiseClassifier):
             for combination in COMBINATIONS:
                 fused = combination == "fusion"
                 scores = fusion.scores(values, self.n_jobs) if fused else totals[combination] / size
-                accuracy = np.mean(self.classes_[winners(scores, self.priors_)] == y)
+                accuracy = np.mean(self.classes_[winners(scores, self.priors_)] == truth)
                 n_rules = len(fusion) if fused else sum(map(len, members))
                 cells.append((size, combination, accuracy, n_rules, _reduction(members, fusion)))
         columns = ["s", "combination", "accuracy", "n_rules", "reduction_factor"]
         measures = {"reduction_factor": self.reduction_factor_}
         return Evaluation(measures, pd.DataFrame(cells, columns=columns))
 
-    def _settle(self, n_columns: int, n_rows: int) -> None:
+    def _resolve_auto(self, n_columns: int, n_rows: int) -> None:
         """Replace each "auto" by the thesis's setting for this data."""
         n_classes = len(self.classes_)
         gamma, s = (0.8, 7) if n_classes <= 2 else (0.9, 15)
@@ -203,7 +271,7 @@ def _reduction(members: list[RuleBase], fusion: RuleBase) -> float:
     return sum(map(len, members)) / len(fusion) if len(fusion) else 1.0
 
 
-def _counter(progress: Callable[[int, int], None] | None, total: int) -> Callable[[], None]:
+def _counter(progress: Progress | None, total: int) -> Callable[[], None]:
     lock, steps = Lock(), count(1)
 
     def advance() -> None:
