@@ -51,7 +51,7 @@ def test_rules_and_scores_are_those_of_a_plain_reading(n_terms, n_parts, merge):
 def test_weights_can_be_checked_by_eye():
     rules = Chi().fit([[0], [0], [0], [0], [5], [10]], list("aaabbb")).rules_
     assert rules[["conditions", "class", "weight"]].to_numpy().tolist() == [
-        ["x0 is low", "a", 0.5],
-        ["x0 is medium", "b", 1],
-        ["x0 is high", "b", 1],
+        ["x0 is below about 2.5", "a", 0.5],
+        ["x0 is between about 2.5 and 7.5", "b", 1],
+        ["x0 is above about 7.5", "b", 1],
     ]

@@ -51,8 +51,10 @@ def test_columns_that_say_nothing_give_no_rules_and_the_commonest_class(model, c
 def test_the_units_of_a_column_do_not_matter(model):
     X, y = blobs(3)
     rescaled = X * [1e-12, 1, 1e12, 3] + [0, 1000, 0, -7]
-    first, second = (clone(model).fit(table, y).rules_ for table in (X, rescaled))
-    pd.testing.assert_frame_equal(first, second, atol=1e-6)
+    fits = [clone(model).fit(table, y) for table in (X, rescaled)]
+    pd.testing.assert_frame_equal(*(fit.rules_.iloc[:, 1:] for fit in fits), atol=1e-6)
+    for first, second in zip(*(fit.rule_model_.members for fit in fits), strict=True):
+        np.testing.assert_array_equal(first.premises, second.premises)
 
 
 @pytest.mark.parametrize(

@@ -94,8 +94,8 @@ def test_a_bootstrap_redraws_its_subsample_on_distinct_columns():
     draws = list(bootstraps(rows, 9, 4, 0, 0, 0))
     assert len({draw.counts.tobytes() for draw in draws}) == BATCH
     for drawn, counts, columns in draws:
-        assert set(drawn) < set(rows)
-        assert len(drawn) == pytest.approx(632, abs=50)
+        assert set(drawn[counts > 0]) < set(rows)
+        assert np.count_nonzero(counts) == pytest.approx(632, abs=50)
         assert (counts.sum(), len(set(columns))) == (1000, 4)
 
 
