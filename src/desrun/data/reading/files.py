@@ -1,6 +1,7 @@
 """The two ways in: a labelled file as a Dataset, and new rows as a model's features."""
 
 import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from desrun.core.errors import InputError
 from desrun.data.dataset import Dataset
 from desrun.data.reading.assembly import build_dataset
+from desrun.data.reading.cells import as_text
 from desrun.data.reading.formats import read_table
 from desrun.data.reading.formats.frames import table_of_values
 from desrun.data.reading.matching import feature_frame, read_like, with_training_names
@@ -103,10 +105,10 @@ def read_dataset(
         raise InputError("dataset=file needs dataset.path, the file to read")
     given = given_settings(options, READING_OPTIONS)
     columns = ColumnOptions.checked({key: given.pop(key, None) for key in COLUMN_OPTIONS})
-    as_text = (*as_tuple(columns.categorical), *as_tuple(columns.groups))
+    verbatim = (*as_tuple(columns.categorical), *as_tuple(columns.groups))
     if columns.time_format:
-        as_text += as_tuple(columns.time)
-    written = replace(FormatOptions.checked(given), verbatim=as_text, shared=bool(test_path))
+        verbatim += as_tuple(columns.time)
+    written = replace(FormatOptions.checked(given), verbatim=verbatim, shared=bool(test_path))
     source = DataFile(Path(str(path)).expanduser(), written.member)
     pairs, notes = ([], []) if alone or test_path else find_parts(source)
     if test_path and not alone:
@@ -152,7 +154,22 @@ def read_features(
     -------
     DataFrame of shape (n_rows, n_features)
     """
-    written = FormatOptions.checked(options)
+    return read_rows(rows, schema, None, (), **options)[0]
+
+
+def read_rows(
+    rows: str | Path | pd.DataFrame | ArrayLike,
+    schema: Schema,
+    needed: Collection[str] | None,
+    ids: Sequence[str],
+    /,
+    **options: object,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The features as `read_features` gives them, and the columns named in `ids` as text.
+
+    If `needed` names some of the features, only those are read, and the others are left missing.
+    """
+    written = replace(FormatOptions.checked(options), verbatim=tuple(ids))
     if isinstance(rows, str | Path):
         table = read_like(DataFile(Path(rows).expanduser(), written.member), schema, written)
     else:
@@ -160,11 +177,16 @@ def read_features(
         table = replace(table_of_values(rows), missing=missing, is_later=True)
         if not (table.named or set(schema.features) <= set(table.names)):
             table = with_training_names(table, schema)
-    frame = feature_frame(table, schema)
+    wanted = tuple(name for name in schema.features if needed is None or name in needed)
+    frame = feature_frame(table, replace(schema, features=wanted))
     notes = list(table.notes) if table.named else []
     for name, known in schema.categorical.items():
-        if known and len(unseen := frame[name].cat.categories.difference(known)):
+        if known and name in frame and len(unseen := frame[name].cat.categories.difference(known)):
             notes.append(f"{name!r} holds {listed(unseen, 5)}, never seen in training")
     for note in notes:
-        warnings.warn(note, stacklevel=2)
-    return frame
+        warnings.warn(note, stacklevel=3)
+    if len(wanted) < len(schema.features):
+        frame = frame.reindex(index=range(len(table)), columns=list(schema.features))
+    texts = {name: as_text(table.columns[table.required(name)]) for name in ids}
+    copies = {name: text.words.take(text.codes).to_pandas() for name, text in texts.items()}
+    return frame, pd.DataFrame(copies)
