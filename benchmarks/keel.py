@@ -11,6 +11,7 @@ stored, so the ratios mean something only on a machine like the one in docs/riva
 import argparse
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from harness import ROOT, Table, peak_gigabytes, pin_environment
 from sklearn.model_selection import StratifiedKFold
 
 import desrun
+from desrun.core.columns import UnusualRowsWarning
 from desrun.core.errors import InputError
 
 REFERENCE = ROOT / "experiments" / "published" / "keel_reference.csv"
@@ -116,4 +118,5 @@ def main():
 
 if __name__ == "__main__":
     pin_environment()
+    warnings.simplefilter("ignore", UnusualRowsWarning)  # Test folds do hold a few outliers.
     main()
