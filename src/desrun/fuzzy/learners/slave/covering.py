@@ -15,7 +15,7 @@ from desrun.fuzzy.learners.slave.breeding import Nursery, evolve
 from desrun.fuzzy.learners.slave.fitness import GainCache, Goal, score_population
 
 _CLOSED = 2.0  # A floor that no firing reaches.
-_TYPICAL_TERMS = 10  # In a rule, to judge if threads are worth using.
+_DEGREES_A_ROW = 2  # Read for a chromosome, roughly: most are cached, and most blocks skipped.
 
 
 class SetRule(NamedTuple):
@@ -52,7 +52,7 @@ def covering_rules(
     shares = degrees[:-1] / np.where(sums > 0, sums, 1)[nursery.term_columns]
     # The highest firing on each row of any rule for another class.
     threats, n_searches = np.zeros(len(labels), dtype=np.float32), 0
-    generation_size = settings.population_size * len(labels) * _TYPICAL_TERMS
+    generation_size = settings.population_size * len(labels) * _DEGREES_A_ROW
     n_threads = worker_count(settings.n_jobs, generation_size)
 
     with workers(score_population, lambda: GainCache.room_for(table), n_threads) as score:
