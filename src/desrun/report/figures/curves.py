@@ -89,7 +89,7 @@ def curves_section(standings: Standings, most_panels: int) -> Section:
     notes = limit_note(len(chosen), len(runs))
     if len(methods) > len(named):
         notes.append(
-            f"Drawn for the first {len(named)} of {len(methods)} methods; --order chooses."
+            f"Drawn for {len(named)} of {len(methods)} methods; --order chooses."
         )
     return Section("Curves", pictures, notes=notes)
 
