@@ -24,6 +24,7 @@ def store(
 ):
     """`columns` are added to each fold's row; `labels` are each fold's true and predicted."""
     named = {"dataset": dataset, "method": method, "protocol": "3fold", "seed": 0}
+    changed = list(settings or {})
     settings = named | (settings or {})
     provenance = {
         "code_version": "new",
@@ -33,7 +34,7 @@ def store(
         "folds_checksum": digest(dataset, settings["protocol"], settings["seed"]),
         "cpu": "a CPU",
         "threads": 1,
-        "changed": [],
+        "changed": changed,
     } | (provenance or {})
     true, predicted = map(np.array, labels)
     writer = RunWriter(

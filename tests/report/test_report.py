@@ -294,6 +294,28 @@ def test_the_notes_state_changed_settings_that_no_name_shows(tmp_path):
     assert "; method.k=7; " in printed(tmp_path, where={"method": ["ola", "knora_u"]})
 
 
+def test_what_a_method_brings_is_in_the_notes_and_not_in_its_name(tmp_path):
+    brought = {"scaling": "standard", "calibration": "sigmoid"}
+    smote = {"resample": "smote", "resample.k_neighbors": 5}
+    store(tmp_path, "wine", "svm", [0.9], brought, provenance={"changed": []})
+    for method in ("ola", "lca"):
+        store(tmp_path, "wine", method, [0.8], {"scaling": "train"}, provenance={"changed": []})
+    store(
+        tmp_path,
+        "wine",
+        "ola",
+        [0.7],
+        {"scaling": "train"} | smote,
+        provenance={"changed": ["resample"]},
+    )
+    report = make_report(tmp_path)
+    assert list(report.scores) == ["svm", "lca", "ola", "ola (resample=smote)"]
+    assert report.notes == [
+        "Unless a name says otherwise: protocol=3fold, scaling=train, seed=0.",
+        "By default, SVM has scaling=standard, calibration=sigmoid.",
+    ]
+
+
 @pytest.mark.parametrize("name", ["folds.csv", "predictions.csv"])
 def test_a_damaged_file_is_named(tmp_path, name):
     store_sweep(tmp_path, 1)
@@ -336,7 +358,9 @@ def test_where_tells_an_unset_step_from_a_baseline(tmp_path):
     store(tmp_path, "wine", "ola", [0.8])
     store(tmp_path, "wine", "knn", [0.7])
     assert make_report(tmp_path, where={"resample": "smote"}).scores.sum().tolist() == [90, 70]
-    assert make_report(tmp_path, where="resample=null").scores.sum().tolist() == [80, 70]
+    assert make_report(tmp_path, where="resample=none").scores.sum().tolist() == [80, 70]
+    store(tmp_path, "wine", "knn", [0.6], {"label_noise": 0.1})
+    assert make_report(tmp_path, where={"label_noise": 0.0}).scores.sum().tolist() == [90, 80, 70]
 
 
 def test_a_table_of_folds_picks_the_runs(tmp_path):

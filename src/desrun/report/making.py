@@ -11,7 +11,7 @@ from desrun.measures import Measure, Scoring
 from desrun.report.contents import PANELS, Contents
 from desrun.report.document import Report
 from desrun.report.measuring import find_measure
-from desrun.report.naming import is_optional, shown
+from desrun.report.naming import UNSET, is_optional, shown
 from desrun.report.results import Results
 from desrun.report.standings import Standings
 from desrun.report.statistics.signed_ranks import ROPE
@@ -147,14 +147,15 @@ def _matching(runs: list[Run], key: str, values: object) -> list[Run]:
     hashes = {"data": "data_checksum", "code": "code_version"}
     facts = [run.settings | {k: run.provenance[v][:6] for k, v in hashes.items()} for run in runs]
     check_choice("--where", key, sorted({name for known in facts for name in known}))
-    if is_optional(key):
+    found = sorted({shown(known[key]) for known in facts if key in known})
+    wanted, unset = _wanted(values, found), _unset_spellings(key)
+    for value in wanted:
+        if value not in unset:
+            check_choice(key, value, found)
+    if unset:
         users = {known["method"] for known in facts if key in known}
         facts = [{key: None} | known if known["method"] in users else known for known in facts]
-    found = sorted({shown(known[key]) for known in facts if key in known})
-    wanted = _wanted(values, found)
-    for value in wanted:
-        if value != "null" or not is_optional(key):
-            check_choice(key, value, found)
+        wanted = ["null" if value in unset and value not in found else value for value in wanted]
     kept = [
         run
         for run, known in zip(runs, facts, strict=True)
@@ -163,6 +164,13 @@ def _matching(runs: list[Run], key: str, values: object) -> list[Run]:
     if not kept:
         raise InputError(f"--where {key}={','.join(wanted)} leaves no runs")
     return kept
+
+
+def _unset_spellings(key: str) -> set[str]:
+    if not is_optional(key):
+        return set()
+    value = UNSET.get(key)
+    return {"null", "none", shown(value), shown(float(value) if isinstance(value, int) else value)}
 
 
 def _wanted(values: object, found: list[str]) -> list[str]:

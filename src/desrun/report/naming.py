@@ -9,6 +9,8 @@ from typing import TypeVar
 from desrun.store import Run
 
 BOUND = "method.bound"
+UNSET = {"label_noise": 0, "train_fraction": 1, "selection_fraction": 0.5, "scoring": "accuracy"}
+"""Runs do not store these values."""
 # Only some methods have these. Any other general setting that a run lacks was left unset.
 _WHERE_IT_APPLIES = ("pool", "selection_set", "metric", "neighbourhood", "scaling")
 _IN_PROTOCOLS_NAME = ("protocol.folds", "protocol.repeats", "protocol.test_fraction")
@@ -37,11 +39,14 @@ class Variant:
         As text. One that follows from each dataset reads ``default``.
     tags : dict
         The settings that set it apart from the others, which its name shows.
+    own_defaults : dict
+        Those that set it apart but that nobody chose, such as the search that `svm` brings.
     """
 
     name: str
     settings: Settings
     tags: Settings
+    own_defaults: Settings
 
     @property
     def is_bound(self) -> bool:
@@ -68,7 +73,7 @@ def tagged(name: str, tags: Settings) -> str:
 
 def is_optional(key: str) -> bool:
     """Whether a run that lacks this setting left it unset, as with `resample`."""
-    return key.partition(".")[0] not in ("dataset", "method", "protocol", *_WHERE_IT_APPLIES)
+    return "." not in key and key not in _WHERE_IT_APPLIES
 
 
 def name_datasets(runs: Sequence[Run]) -> list[str]:
@@ -97,16 +102,29 @@ def name_methods(runs: Sequence[Run], separate_seeds: bool = False) -> list[Vari
     members = _grouped(zip(identities, literal, strict=True))
     columns = {identity: dict(identity) for identity in members}
     differing = _differing_keys(list(columns.values()))
+    changed = _grouped(
+        (identity, key)
+        for identity, run in zip(identities, runs, strict=True)
+        for key in run.provenance.get("changed", run.settings)
+    )
+    namesakes = _grouped((column["method"], column) for column in columns.values())
     methods, taken = {}, Counter[str]()
     for (identity, column), keys in zip(columns.items(), differing, strict=True):
         values = {key: {settings[key] for settings in members[identity]} for key in column}
         settings = {key: min(seen) if len(seen) == 1 else "default" for key, seen in values.items()}
-        tags = {key: settings[key] for key in keys}
+        own = {
+            key: settings[key]
+            for key in keys
+            if "." not in key
+            and key not in ("seed", *changed.get(identity, ()))
+            and all(other.get(key) == column[key] for other in namesakes[column["method"]])
+        }
+        tags = {key: settings[key] for key in keys if key not in own}
         name = tagged(settings["method"], tags)
         taken[name] += 1
         if taken[name] > 1:
             name += f" #{taken[name]}"
-        methods[identity] = Variant(name, settings, tags)
+        methods[identity] = Variant(name, settings, tags, own)
     return [methods[identity] for identity in identities]
 
 

@@ -17,7 +17,7 @@ def setup(results: Results) -> list[str]:
         key: value
         for method in results.methods.values()
         for key, value in method.settings.items()
-        if "." not in key and key != "method" and key not in method.tags
+        if "." not in key and key not in ("method", *method.tags, *method.own_defaults)
     }
     fixed = {key: value for key, value in unnamed.items() if value != "default"}
     if not any("seed" in method.settings for method in results.methods.values()):
@@ -27,6 +27,13 @@ def setup(results: Results) -> list[str]:
     if own := [key for key, value in unnamed.items() if value == "default"]:
         parts.append(f"each dataset's own {' and '.join(own)}")
     notes = [f"Unless a name says otherwise: {'; '.join(parts)}."] if parts else []
+    brought = {
+        f"{results.family_title(name)} has {listed(method.own_defaults)}": None
+        for name, method in results.methods.items()
+        if method.own_defaults
+    }
+    if brought:
+        notes.append(f"By default, {'; '.join(brought)}.")
     if changed := _changed(results):
         notes.append(f"Changed from the defaults: {'; '.join(changed)}.")
     return notes

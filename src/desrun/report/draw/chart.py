@@ -187,7 +187,7 @@ def _set_scales(axes: "Axes", x: Scale, y: Scale) -> None:
     if y.least_span:
         axes.set_ylim(_widened(*axes.get_ylim(), y.least_span))
     axes.grid(axis="y", color="#e6e6e6", linewidth=0.5)
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
     if y.unit:
         axes.set(ylim=(-0.03, 1.03), yticks=[0, 0.5, 1])
     if x.unit:

@@ -88,9 +88,7 @@ def curves_section(standings: Standings, most_panels: int) -> Section:
         pictures |= paged(stem, caption, panels[stem], draw)
     notes = limit_note(len(chosen), len(runs))
     if len(methods) > len(named):
-        notes.append(
-            f"Drawn for {len(named)} of {len(methods)} methods; --order chooses."
-        )
+        notes.append(f"Drawn for {len(named)} of {len(methods)} methods; --order chooses.")
     return Section("Curves", pictures, notes=notes)
 
 

@@ -11,14 +11,13 @@ from desrun.core.errors import InputError, check_choice
 from desrun.report.draw import MOST_NAMED, Panel, Scale, Trace, chart
 from desrun.report.figures.panels import MOST_LINES, limit_note, paged
 from desrun.report.measuring import factor, heading
-from desrun.report.naming import is_optional, shown, tagged
+from desrun.report.naming import UNSET, is_optional, shown, tagged
 from desrun.report.results import Results
 from desrun.report.section import Section
 from desrun.report.standings import Standings
 from desrun.report.wording import capitalised, file_stem, natural
 
 _MOST_UNASKED = 3
-_WHEN_UNSET = {"label_noise": "0", "train_fraction": "1"}
 Lines = list[dict[str, str]]
 """For each set of methods that differ in one setting alone: each method's value of it."""
 
@@ -127,7 +126,7 @@ def _lines(results: Results, key: str, numeric: bool) -> Lines:
         elif key.startswith("protocol.") and stored[name] is not None:
             value = shown(stored[name])
         elif is_optional(key):
-            value = _WHEN_UNSET.get(key, "none")
+            value = shown(UNSET.get(key, "none"))
         else:
             continue
         if not numeric or _number(value) is not None:
