@@ -1,4 +1,4 @@
-# k shrinks until some member is perfect (DESlib's KNORAE)
+# The literature's KNORA-E, and DESlib's: k shrinks until some member is perfect
 name: knora_shrink
 _target_: desrun.KNORA
 variant: shrink

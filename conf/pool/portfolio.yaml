@@ -3,3 +3,5 @@ name: portfolio
 _target_: desrun.Portfolio
 members: null  # or a list, such as [random_forest,boosting,logistic]
 extra_members: null  # a list of your own classifiers, each with a _target_
+_defaults_:
+  selection_set: crossfit

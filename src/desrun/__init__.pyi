@@ -1,3 +1,6 @@
+from .api import SweepError, evaluate, sweep, train
+from .core.columns import UnusualRowsWarning
+from .core.errors import InputError
 from .data import Dataset, load_dataset
 from .features import CFS
 from .fuzzy.learners.autofis import AutoFIS, RandomFIS
@@ -12,8 +15,19 @@ from .fuzzy.learners.ishibuchi import Ishibuchi
 from .fuzzy.learners.sgerd import SGERD
 from .fuzzy.learners.slave import SLAVE2
 from .model.file import load_model, save_model
-from .pools import Bagging, Boosting, PoolGenerator, Precomputed, RandomLinearOracle, RandomSubspace
+from .model.model import Model
+from .pools import (
+    Bagging,
+    Boosting,
+    CalibratedPerceptron,
+    PoolData,
+    PoolGenerator,
+    Precomputed,
+    RandomLinearOracle,
+    RandomSubspace,
+)
 from .pools.portfolio import Portfolio
+from .report import Report, make_report
 from .selection import (
     DCSMC,
     DESCOLA,
@@ -105,6 +119,7 @@ __all__ = [
     "Blend",
     "BlendClassifier",
     "Boosting",
+    "CalibratedPerceptron",
     "Chi",
     "ClassifierSelector",
     "CompactFIS",
@@ -116,11 +131,14 @@ __all__ = [
     "Exponential",
     "Fusion",
     "HardnessShortcut",
+    "InputError",
     "Ishibuchi",
     "LocalPrecision",
     "Logarithmic",
     "Majority",
     "MinimumDifference",
+    "Model",
+    "PoolData",
     "PoolGenerator",
     "Portfolio",
     "Precomputed",
@@ -128,15 +146,22 @@ __all__ = [
     "RandomLinearOracle",
     "RandomSubspace",
     "Rank",
+    "Report",
     "RuleBagging",
     "Selector",
     "SingleBest",
     "Stacked",
     "StaticSelection",
+    "SweepError",
+    "UnusualRowsWarning",
+    "evaluate",
     "instance_hardness",
     "load_dataset",
     "load_model",
     "load_results",
+    "make_report",
     "pairwise_diversity",
     "save_model",
+    "sweep",
+    "train",
 ]

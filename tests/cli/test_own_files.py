@@ -118,7 +118,6 @@ def test_a_users_selector_runs_in_a_pool(desrun):
 @pytest.mark.parametrize(
     ("files", "method", "cause"),
     [
-        ({"random_forest.yaml": "_target_: x.Y"}, "random_forest", "hidden by desrun's own"),
         ({"own.yaml": "_target_: selectors.Own", "selectors.py": ""}, "own", "hidden by another"),
         ({"own.yaml": "_target_: own_bug.Own", "own_bug.py": "\n1 / 0"}, "own", "bug.py, line 2"),
         ({"own.yaml": "k: 3"}, "own", "needs a _target_"),

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from desrun.config.build import build_job
-from desrun.config.choices import choices, description
+from desrun.config.choices import choices
 from desrun.config.compose import Composer
 from desrun.store import find_runs
 from tests.cli.commands import QUICK
@@ -64,11 +64,10 @@ def test_a_rule_classifier_stores_each_folds_rules(desrun):
 @pytest.mark.parametrize("group", ["method", "pool", "protocol"])
 def test_every_packaged_choice_is_described_and_builds(group):
     files = choices(group)
-    with Composer() as composer:
-        jobs = map(build_job, composer.expand([f"{group}=glob(*)"], multirun=True))
-        names = {(job.protocol.settings | job.method.settings)[group] for job in jobs}
+    jobs = map(build_job, Composer().from_arguments([f"{group}=glob(*)"], multirun=True))
+    names = {(job.protocol.settings | job.method.settings)[group] for job in jobs}
     assert len(names) >= len(files) - 1  # descola is another name for descola_e.
-    assert all(map(description, files.values()))
+    assert all(each.description for each in files.values())
 
 
 def test_cfg_prints_the_resolved_settings_and_runs_nothing(desrun):

@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from desrun.cli.sweep import in_sharing_order
+from desrun.config.build import build_sweep
 from desrun.config.compose import Composer
+from desrun.experiment.executor import in_sharing_order
 from desrun.store import find_runs
 from tests.cli.commands import QUICK, untimed, write
 
@@ -62,10 +63,9 @@ def test_jobs_that_are_the_same_run_are_computed_once(desrun):
 
 
 def test_jobs_that_can_share_arrays_are_run_together():
-    with Composer() as composer:
-        arguments = ["method=knora_e,knora_u", "pool=bagging,random_subspace"]
-        requests = in_sharing_order(composer.expand(arguments, multirun=True))
-    pools = [request.config["pool"]["name"] for request in requests]
+    arguments = ["method=knora_e,knora_u", "pool=bagging,random_subspace"]
+    jobs = build_sweep(Composer().from_arguments(arguments, multirun=True)).jobs
+    pools = [jobs[position].method.settings["pool"] for position in in_sharing_order(jobs)]
     assert pools == ["bagging"] * 2 + ["random_subspace"] * 2
 
 
@@ -108,7 +108,5 @@ def test_a_launcher_gives_a_serial_sweeps_results_and_failures(desrun, launcher)
 
 
 def test_the_slurm_config_fits_submitits_schema():
-    with Composer() as composer:
-        launcher = composer.hydra_config(["hydra/launcher=slurm"]).hydra.launcher
-    assert launcher._target_.endswith("SlurmLauncher")
-    assert launcher.cpus_per_task == 4
+    launcher = build_sweep(Composer().from_arguments(["hydra/launcher=slurm"])).launcher
+    assert (launcher.kind, launcher.options["cpus_per_task"]) == ("slurm", 4)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
+from desrun.config.choices import choices
 from desrun.core.errors import InputError
 from desrun.data import DatasetUnavailable, Split, load_dataset
 from desrun.data.catalogue import catalogue
@@ -32,8 +33,7 @@ def wine_file(first_value=14.23):
 
 
 def test_every_name_has_its_settings():
-    settings = {path.stem for path in (Path(__file__).parents[2] / "conf" / "dataset").iterdir()}
-    assert settings == {*catalogue(), "_base", "file"}
+    assert set(choices("dataset")) == {*catalogue(), "file"}
 
 
 def test_packaged_sets_have_their_originals_checksums(no_data):

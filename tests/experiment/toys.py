@@ -28,7 +28,12 @@ class Spy(ClassifierMixin, BaseEstimator):
     def fit(self, X, y, groups=None, selection_rows=None):
         if len(Spy.fits) == Spy.fail_at:
             raise KeyboardInterrupt
-        given = {"X": X.copy(), "groups": groups, "selection_rows": selection_rows}
+        given = {
+            "X": X.copy(),
+            "y": np.asarray(y),
+            "groups": groups,
+            "selection_rows": selection_rows,
+        }
         Spy.fits.append(given | self.get_params() | {"threads": self.threads()})
         self.classes_ = np.unique(y)
         if isinstance(X, np.ndarray):

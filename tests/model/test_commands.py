@@ -152,3 +152,11 @@ def test_a_column_of_percentages_may_come_back_as_numbers(desrun):
     model = load_model("m")
     for rows in (read_dataset(DATA).X, pd.read_csv(DATA, keep_default_na=False)):
         assert_allclose(model.predict_proba(rows), model.predict_proba(DATA))
+
+
+def test_a_pipe_gets_utf_8_whatever_the_locale(desrun, train, monkeypatch):
+    patients().replace({"home": "červená"}).to_csv(DATA, index=False)
+    train("method=knn", "-o", "m")
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
+    desrun("predict", "m", "new.csv")
+    assert "\nčervená," in pipe.buffer.getvalue().decode("utf-8")

@@ -13,7 +13,7 @@ from desrun.config.build import build_job
 from desrun.config.choices import choices
 from desrun.config.compose import Composer
 from desrun.core.errors import InputError
-from desrun.experiment.training import train
+from desrun.experiment.training import train_model
 from desrun.model.file import save_model
 from tests.model.patients import patients
 
@@ -33,9 +33,8 @@ def trained(tmp_path_factory):
 
     def fit(*settings):
         small = [s for name in SMALL if f"method={name}" in settings[0] for s in SMALL[name]]
-        with Composer() as composer:
-            job = build_job(composer.expand([f"dataset.path={path}", *settings, *small])[0])
-        return train(job, job.source.load())
+        (request,) = Composer().from_arguments([f"dataset.path={path}", *settings, *small])
+        return train_model(build_job(request))
 
     return fit
 

@@ -1,4 +1,4 @@
-# One SLURM array task a job. Needs `pip install desrun[slurm]` and a shared file system.
+# A SLURM array. Needs `pip install ".[slurm]"` and a shared file system.
 defaults:
   - submitit_slurm
 

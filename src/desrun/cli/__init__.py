@@ -1,4 +1,4 @@
-"""The command line. This is the only package that prints, or that knows Hydra."""
+"""The commands: each reads its arguments, calls the library, and prints."""
 
 import io
 import os
@@ -24,7 +24,8 @@ def main(argv: list[str] | None = None) -> None:
     # desrun runs its own threads. OpenBLAS's would spin, unused, from the moment it is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        encoding = None if sys.stdout.isatty() else "utf-8"  # Files and pipes always get UTF-8.
+        sys.stdout.reconfigure(errors="backslashreplace", encoding=encoding)
     try:
         _dispatch(arguments)
     except KeyboardInterrupt:

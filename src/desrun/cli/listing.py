@@ -1,7 +1,7 @@
 """`desrun list`: what can be chosen."""
 
 from desrun.cli.arguments import Parser
-from desrun.config.choices import GROUPS, choices, description, shadowed, user_folders
+from desrun.config.choices import GROUPS, Choice, choices, replaces_packaged, user_folders
 from desrun.core.errors import check_choice
 
 
@@ -11,17 +11,17 @@ def main(argv: list[str]) -> None:
     parser.add_config_dir()
     options = parser.parse_args(argv)
     folders = user_folders(options.config_dir)
-    groups = [options.group.removesuffix("s")] if options.group else list(GROUPS)
-    check_choice("group", groups[0], GROUPS)
+    groups = list(GROUPS)
+    if options.group:
+        groups = [options.group if options.group in GROUPS else options.group.removesuffix("s")]
+        check_choice("group", groups[0], GROUPS)
+    print("\n\n".join(_section(group, choices(group, folders)) for group in groups))
 
-    sections = []
-    for group in groups:
-        files = choices(group, folders)
-        width = max(map(len, files), default=0)
-        lines = [f"{group}="]
-        for name, path in files.items():
-            hidden = shadowed(group, name, folders)
-            warning = f" [hides your {hidden}: rename yours]" if hidden else ""
-            lines.append(f"  {name:{width}}  {description(path)}{warning}".rstrip())
-        sections.append("\n".join(lines))
-    print("\n\n".join(sections))
+
+def _section(group: str, found: dict[str, Choice]) -> str:
+    width = max(map(len, found), default=0)
+    lines = [f"{group}="]
+    for name, choice in found.items():
+        note = " [yours, in place of desrun's]" if replaces_packaged(group, name, choice) else ""
+        lines.append(f"  {name:{width}}  {choice.description}{note}".rstrip())
+    return "\n".join(lines)

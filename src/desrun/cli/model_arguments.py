@@ -44,8 +44,8 @@ def open_inputs(options: argparse.Namespace) -> tuple["Model", "pd.DataFrame | N
     """The model, and FILE's rows if there is one. A bad -o is refused before either is read."""
     with importing():
         from desrun.cli.outputs import check_output
-        from desrun.cli.progress import brief_warnings
         from desrun.config.choices import user_folders
+        from desrun.console.progress import brief_warnings
         from desrun.core.contract import layers
         from desrun.core.parallel import limited_threads
         from desrun.data import read_features
@@ -74,13 +74,9 @@ def _settings(arguments: list[str]) -> dict[str, Any]:
     if not arguments:
         return {}
     # Not at the top: most predictions need no Hydra.
-    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from desrun.config.overrides import key_of, plain_value
 
-    from desrun.config.overrides import alternatives
-
-    quoted = [alternatives(each, sweeping=False, folders=())[0] for each in arguments]
-    parsed = OverridesParser.create().parse_overrides(quoted)
-    return {each.key_or_group.removeprefix("dataset."): each.value() for each in parsed}
+    return {key_of(each).removeprefix("dataset."): plain_value(each) for each in arguments}
 
 
 def _path(text: str) -> Path:

@@ -9,6 +9,7 @@ import desrun
 from desrun.cli.arguments import Parser
 from desrun.cli.startup import importing
 from desrun.config.choices import GROUPS, choices, user_folders
+from desrun.core.errors import InputError
 
 _USAGE = """\
 desrun [-m] [key=value ...]    run a method on a dataset's folds; -m sweeps over a,b,c
@@ -26,8 +27,10 @@ examples:
   desrun method=randomfis dataset=file dataset.path=my.csv dataset.target=diagnosis
 
 settings (--cfg job shows all, with those of the chosen method, such as method.k=7):
-  seed=0  scaling=train|thesis|none  selection_set=half|train|crossfit
+  seed=0  scaling=train|standard|thesis|none  selection_set=half|train|crossfit
   metric=euclidean|canberra|cosine|pearson|mahalanobis  neighbourhood=nearest|limited
+  scoring=f1  decision=tuned  costs={yes:5}  calibration=sigmoid  search.method.k=[3,5,7]
+  selection_fraction=0.5  train_fraction=1  label_noise=0
   results_dir=results  data_dir=DIR  n_jobs=-1  force=false  hydra/launcher=joblib|slurm
 """
 
@@ -43,7 +46,19 @@ def main(argv: list[str]) -> None:
     parser.add_argument("overrides", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("-h", "--help", action="store_true", help="show this help")
     parser.add_argument("-m", "--multirun", action="store_true", help="run every combination")
-    parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings; run nothing")
+    parser.add_argument(
+        "-c", "--cfg", choices=["job", "hydra", "all"], help="print the settings; run nothing"
+    )
+    parser.add_argument("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
+    parser.add_argument(
+        "-i",
+        "--info",
+        nargs="?",
+        const="all",
+        choices=["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"],
+        metavar="TOPIC",
+        help="print where Hydra finds the settings; run nothing",
+    )
     # Hydra's users add this by habit; here --cfg always resolves.
     parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--version", action="version", version=f"desrun {desrun.__version__}")
@@ -58,27 +73,44 @@ def main(argv: list[str]) -> None:
         return
 
     overrides = [re.sub(r"^\++experiment=", "experiment=", each) for each in options.overrides]
-    tables = {f"experiment={name}" for name in choices("experiment")}  # The packaged ones.
-    if not options.cfg and tables.intersection(each.partition(",")[0] for each in overrides):
+    if options.package and not options.cfg:
+        raise InputError("--package goes with --cfg job")
+    if not (options.cfg or options.info) and _names_a_table(overrides):
         with importing():
             from desrun.cli.tables import reproduce
 
         reproduce(overrides, folders)
         return
 
-    from desrun.config.compose import Composer  # Not at the top: --help must be quick.
+    with importing():
+        from desrun.config.compose import Composer  # Not at the top: --help must be quick.
 
-    with Composer(folders) as composer:
-        requests = composer.expand(options.overrides, options.multirun)
-        if options.cfg:
-            print("---\n".join(request.as_yaml() for request in requests), end="")
-            return
+    composer = Composer(folders)
+    requests = composer.from_arguments(overrides, options.multirun)
+    if options.cfg or options.info:
+        from desrun.cli.inspecting import print_config, print_info
 
-        with importing():
-            from desrun.cli.sweep import run_requests
+        if options.info:
+            print_info(composer, requests[0], options.info)
+        else:
+            print_config(requests, options.cfg, options.package)
+        return
 
-        if not run_requests(requests, composer):
-            sys.exit(1)
+    with importing():
+        from desrun.cli.sweep import run_requests
+
+    if not run_requests(requests):
+        sys.exit(1)
+
+
+def _names_a_table(overrides: list[str]) -> bool:
+    """Whether `experiment=` is one of the packaged tables, which end in a page of their own."""
+    named = [each.partition(",")[0] for each in overrides if each.startswith("experiment=")]
+    if not named:
+        return False
+    from desrun.cli.tables import reproduced
+
+    return named[-1].removeprefix("experiment=") in reproduced()
 
 
 def _folded(name: str) -> str:

@@ -1,17 +1,17 @@
 """What the terminal says about a finished run."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
+from desrun.console.observers import main_measures, mean_and_spread
+from desrun.measures import MEASURES
 from desrun.reproduce.published import published_accuracy
 from desrun.store import Run
 
-
-def headline(run: Run) -> str:
-    """One line, for a sweep."""
-    folds = run.folds()
-    rules = f", {folds['n_rules'].mean():.1f} rules" if folds["n_rules"].notna().any() else ""
-    bound = " (an upper bound)" if run.settings.get("method.bound") else ""
-    return f"accuracy {_percent(folds['accuracy'])}{bound}{rules}"
+_CLASSES_SHOWN = 30
+_WIDTH = 100
+_BARELY = 0.1  # The share of the commonest class's errors that a useful model avoids, at least.
 
 
 def summary(run: Run, computed: int) -> str:
@@ -19,42 +19,94 @@ def summary(run: Run, computed: int) -> str:
     settings, folds = run.settings, run.folds()
     pool = f", pool {settings['pool']}" if "pool" in settings else ""
     title = f"{settings['method']} on {settings['dataset']} ({settings['protocol']}{pool}"
-    caveat = "  an upper bound: it knows the labels" if settings.get("method.bound") else ""
-    rows = {
-        "accuracy": _percent(folds["accuracy"]) + caveat,
-        "balanced accuracy": _percent(folds["balanced_accuracy"]),
-        "macro F1": _percent(folds["macro_f1"]),
-    }
-    if folds["n_rules"].notna().any():
-        rows["rules"] = f"{folds['n_rules'].mean():.1f}"
-    if "majority_accuracy" in folds:
-        rows["pool's majority vote"] = _percent(folds["majority_accuracy"])
-        rows["pool's oracle"] = f"{_percent(folds['oracle_accuracy'])}  an upper bound"
-    if (best := _best_on_test(run.grid())) is not None:
-        rows["best-on-test"] = f"{100 * best:.2f} %  chosen with the test rows, so optimistic"
-    if run.provenance["data_source"] == "catalogue" and (figure := published_accuracy(settings)):
-        rows["published"] = f"{figure.percent:.2f} %  {figure.source}"
-    if settings.get("scaling") == "thesis":
-        rows["scaling"] = "the thesis's: the ranges include the test rows"
-    fit, predict = folds["fit_seconds"].mean(), folds["predict_seconds"].mean()
-    rows["seconds a fold"] = f"{fit:.3f} to fit, {predict:.3f} to predict"
-
+    predictions = run.predictions()
+    rows = [*_scores(run, folds), *_recalls(predictions), *_context(run, folds)]
     lines = [f"{title}, seed {settings['seed']})"]
-    lines += [f"  {name:21} {value}" for name, value in rows.items()]
+    lines += [f"  {name:21} {value}" for name, value in rows]
+    lines += _near_baseline(run, predictions)
     if stored := run.n_folds - computed:
         lines.append(f"{stored} of {run.n_folds} folds were already stored; force=true recomputes")
     return "\n".join([*lines, f"Results: {run.path}"])
+
+
+def _scores(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    usual = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "log_loss")
+    measures = {name: MEASURES[name] for name in usual}
+    for name, measure in (measures | {each.name: each for each in main_measures(run)}).items():
+        if folds[name].notna().any():
+            is_bound = name == "accuracy" and run.settings.get("method.bound")
+            caveat = "  an upper bound: it knows the labels" if is_bound else ""
+            yield measure.title, mean_and_spread(folds[name], measure) + caveat
+
+
+def _recalls(predictions: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """Each class's share of rows found, over all folds; of many classes, the lowest."""
+    weights = predictions.get("weight", pd.Series(1.0, predictions.index))
+    found = weights * (predictions["true"] == predictions["predicted"])
+    recalls = found.groupby(predictions["true"]).sum() / weights.groupby(predictions["true"]).sum()
+    name = "recall by class"
+    if len(recalls) > _CLASSES_SHOWN:
+        name, recalls = "lowest recalls", recalls.nsmallest(_CLASSES_SHOWN)
+    line = ""
+    for label, recall in recalls.items():
+        item = f"{label}: {100 * recall:.1f} %"
+        if line and len(line) + len(item) > _WIDTH - 28:
+            yield name, f"{line},"
+            name, line = "", ""
+        line = f"{line}, {item}" if line else item
+    yield name, line
+
+
+def _context(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    accuracy = MEASURES["accuracy"]
+    if folds["n_rules"].notna().any():
+        yield "rules", f"{folds['n_rules'].mean():.1f}"
+    if "decision_threshold" in folds:
+        yield (
+            "decision threshold",
+            f"{folds['decision_threshold'].median():.3f}  for the rarer class",
+        )
+    if "majority_accuracy" in folds:
+        yield "pool's majority vote", mean_and_spread(folds["majority_accuracy"], accuracy)
+        yield (
+            "pool's oracle",
+            f"{mean_and_spread(folds['oracle_accuracy'], accuracy)}  an upper bound",
+        )
+    if (best := _best_on_test(run.grid())) is not None:
+        yield "best-on-test", f"{100 * best:.2f} %  chosen with the test rows, so optimistic"
+    is_catalogue = run.provenance["data_source"] == "catalogue"
+    if is_catalogue and (figure := published_accuracy(run.settings)):
+        yield "published", f"{figure.percent:.2f} %  {figure.source}"
+    if run.settings.get("scaling") == "thesis":
+        yield "scaling", "the thesis's: the ranges include the test rows"
+    fit, predict = folds["fit_seconds"].mean(), folds["predict_seconds"].mean()
+    yield "seconds a fold", f"{fit:.3f} to fit, {predict:.3f} to predict"
+
+
+def _near_baseline(run: Run, predictions: pd.DataFrame) -> list[str]:
+    """A warning if accuracy says little, unless the run already aims at something else."""
+    if run.settings.keys() & {"scoring", "costs", "resample"}:
+        return []
+    weights = predictions.get("weight", pd.Series(1.0, predictions.index))
+    shares = weights.groupby(predictions["true"]).sum() / weights.sum()
+    is_right = predictions["true"] == predictions["predicted"]
+    accuracy, baseline = (weights * is_right).sum() / weights.sum(), shares.max()
+    if accuracy - baseline >= _BARELY * (1 - baseline):
+        return []
+    verdict = "barely beats" if accuracy > baseline else "does not beat"
+    of_rarest = is_right[predictions["true"] == shares.idxmin()]
+    return [
+        f"It {verdict} always answering the commonest class, {shares.idxmax()} "
+        f"({100 * baseline:.2f} %), and finds {of_rarest.sum()} of {len(of_rarest)} rows of "
+        f"{shares.idxmin()}.",
+        "If the rare class matters, try scoring=balanced_accuracy decision=tuned.",
+    ]
 
 
 def _best_on_test(grid: pd.DataFrame | None) -> float | None:
     """The best mean accuracy of a setting that every fold has, as Vriesmann reports it."""
     if grid is None or "tuning_accuracy" not in grid or grid["fold"].is_unique:
         return None
-    searched = list(grid.columns.difference(["fold", "tuning_accuracy", "accuracy"]))
+    searched = [name for name in ("k", "v", "threshold") if name in grid]
     scores = grid.groupby(searched)["accuracy"].agg(["mean", "size"])
     return float(scores["mean"][scores["size"] == scores["size"].max()].max())
-
-
-def _percent(fractions: pd.Series) -> str:
-    spread = f" ± {100 * fractions.std():.2f}" if len(fractions) > 1 else ""
-    return f"{100 * fractions.mean():.2f}{spread} %"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
-from desrun.config.choices import choices, description, user_folders
+from desrun.config.choices import Choice, choices, user_folders
 from desrun.core.errors import check_choice
 
 _REPRODUCED = re.compile(r"(table|figure)-[0-9.]+|leaderboard")
@@ -36,14 +36,14 @@ def main(argv: list[str]) -> None:
     files = reproduced(folders)
     ids = [word for word in options.words if "=" not in word]
     if not ids:
-        print("\n".join(f"{name:12} {description(path)}" for name, path in files.items()))
+        print("\n".join(f"{name:12} {each.description}" for name, each in files.items()))
         return
     names = [name for word in ids for name in _named(word, list(files))]
     settings = [word for word in options.words if "=" in word]
     reproduce([f"experiment={','.join(names)}", *settings], folders)
 
 
-def reproduced(folders: Sequence[Path] = ()) -> dict[str, Path]:
+def reproduced(folders: Sequence[Path] = ()) -> dict[str, Choice]:
     """The experiments that end in a page, in the order of the theses."""
     files = choices("experiment", folders)
     names = filter(_REPRODUCED.fullmatch, files)

@@ -26,38 +26,36 @@ def main(argv: list[str]) -> None:
         raise InputError(f"{named[0]} is not a setting; name the model file with -o")
 
     with importing():
+        from desrun.api import train_one
         from desrun.cli.outputs import check_output
-        from desrun.cli.progress import Bars, brief_warnings, say
-        from desrun.config.build import build_job
+        from desrun.config.build import build_sweep
         from desrun.config.compose import Composer
-        from desrun.core.parallel import limited_threads
-        from desrun.experiment.training import default_path, train
+        from desrun.console.observers import JobPrinter
+        from desrun.console.progress import brief_warnings, say
+        from desrun.core.contract import findings
+        from desrun.experiment.training import default_path
         from desrun.model.file import is_model_file, save_model
 
-    with Composer(user_folders(options.config_dir)) as composer:
-        requests = composer.expand(options.overrides)
+    requests = Composer(user_folders(options.config_dir)).from_arguments(options.overrides)
     if len(requests) != 1:
         raise InputError(f"train fits one model, but these settings make {len(requests)}")
-    job, output = build_job(requests[0]), options.output and options.output.expanduser()
+    built, output = build_sweep(requests), options.output and options.output.expanduser()
+    (job,) = built.jobs
     check_output(output, [job.source.path, job.source.options.get("test_path")])
     if output and output.exists() and not is_model_file(output):
         raise InputError(f"{output} exists and is not a desrun model; choose another name for -o")
 
-    with limited_threads(job.n_jobs):
-        dataset = job.source.load(alone=job.source.path is not None)
-    say("\n".join(dataset.describe()))
-    with brief_warnings(), Bars("train") as bars:
-        model = train(job, dataset, bars)
+    with brief_warnings(), JobPrinter() as printer:
+        model = train_one(built, printer)
     output = output or default_path(job, model)
     output.parent.mkdir(parents=True, exist_ok=True)
-    strangers = save_model(model, output)
+    to_trust = save_model(model, output)
 
+    found = findings(model.estimator)
     facts = [f"{model.provenance['n_train']:,} rows"]
-    facts += [
-        f"{key}={value}" for key, value in getattr(model.estimator, "best_params_", {}).items()
-    ]
-    if hasattr(model.estimator, "n_rules_"):
-        facts.append(f"{model.estimator.n_rules_:,} rules")
+    facts += [f"{key}={value}" for key, value in found.chosen.items()]
+    if found.n_rules is not None:
+        facts.append(f"{found.n_rules:,} rules")
     say(f"Trained {model.settings['method']}: {', '.join(facts)}\nModel: {output}")
-    trust = [word for name in strangers for word in ("--trust", name)]
+    trust = [word for name in to_trust for word in ("--trust", name)]
     say(f"Use it with: {shlex.join(['desrun', 'predict', str(output), 'FILE', *trust])}")

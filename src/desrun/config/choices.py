@@ -1,18 +1,54 @@
 """Where configuration files are, and which can be chosen. Quick: it does not load Hydra."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
 
 import desrun
 from desrun.core.errors import InputError
 
-GROUPS = ("dataset", "method", "pool", "protocol", "experiment")
+GROUPS = ("dataset", "method", "pool", "protocol", "resample", "features", "experiment")
+BUILT_GROUPS = ("method", "pool", "resample", "features")  # Each describes one object.
 
 _PACKAGE = Path(desrun.__file__).resolve().parent
 PACKAGED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+# Files that each list many choices of a group, and the file that those choices build on.
+_LISTS = {
+    "dataset": {"datasets.yaml": "_base"},
+    "experiment": {"tables/vriesmann.yaml": "_vriesmann", "tables/samudio.yaml": "_samudio"},
+}
 
 
-def user_folders(config_dir: str | None) -> list[Path]:
+class Choice(NamedTuple):
+    """One option of a group: a file of its own, or an `entry` of the list in that file."""
+
+    path: Path
+    entry: dict[str, Any] | None = None
+
+    @property
+    def description(self) -> str:
+        """An entry's `about`, or a file's first line of comment."""
+        if self.entry is not None:
+            return str(self.entry["about"])
+        for line in self.path.read_text(encoding="utf-8", errors="replace").splitlines():
+            if not line.startswith("# @package"):
+                return line[1:].strip() if line.startswith("#") else ""
+        return ""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """What it sets by itself, as written."""
+        return read_yaml(self.path) if self.entry is None else self.entry
+
+    @property
+    def is_packaged(self) -> bool:
+        return self.path.is_relative_to(PACKAGED)
+
+
+def user_folders(config_dir: str | Path | None) -> list[Path]:
     """The folder given with --config-dir, or else ./conf if there is one."""
     folder = Path(config_dir or "conf").expanduser().resolve()
     if config_dir is not None and not folder.is_dir():
@@ -20,28 +56,38 @@ def user_folders(config_dir: str | None) -> list[Path]:
     return [folder] if folder.is_dir() and folder != PACKAGED else []
 
 
-def choices(group: str, folders: Iterable[Path] = ()) -> dict[str, Path]:
-    """Each option's file. As in Hydra, a packaged file wins over a user's of the same name."""
-    found: dict[str, Path] = {}
-    for folder in (PACKAGED, *folders):
-        for path in sorted((folder / group).rglob("[!_]*.yaml")):
-            found.setdefault(path.relative_to(folder / group).with_suffix("").as_posix(), path)
+def choices(group: str, folders: Iterable[Path] = ()) -> dict[str, Choice]:
+    """A group's options by name. A user's file takes the place of a packaged one of its name."""
+    found = dict(_packaged_choices(group))
+    for folder in reversed(list(folders)):
+        found |= _files(folder / group)
     return found
 
 
-def description(path: Path) -> str:
-    """The file's first line of comment."""
-    for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
-        if not line.startswith("# @package"):
-            return line[1:].strip() if line.startswith("#") else ""
-    return ""
+def replaces_packaged(group: str, name: str, choice: Choice) -> bool:
+    """Whether `choice` is a user's file that desrun has one of the same name for."""
+    return not choice.is_packaged and name in _packaged_choices(group)
 
 
-def shadowed(group: str, name: str, folders: Iterable[Path]) -> Path | None:
-    """A user's file that Hydra would silently pass over for a different, packaged one."""
-    packaged = PACKAGED / group / f"{name}.yaml"
-    for folder in folders:
-        own = folder / group / f"{name}.yaml"
-        if own.is_file() and packaged.is_file() and own.read_bytes() != packaged.read_bytes():
-            return own
-    return None
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A file's values, which callers must not change."""
+    return _parsed(path.read_bytes())
+
+
+@cache
+def _parsed(content: bytes) -> dict[str, Any]:
+    return dict(yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {})
+
+
+@cache
+def _packaged_choices(group: str) -> dict[str, Choice]:
+    found = {}
+    for file, base in _LISTS.get(group, {}).items():
+        entries = read_yaml(PACKAGED / file).items()
+        found |= {name: Choice(PACKAGED / file, {"like": base} | entry) for name, entry in entries}
+    return found | _files(PACKAGED / group)
+
+
+def _files(folder: Path) -> dict[str, Choice]:
+    paths = sorted(folder.rglob("[!_]*.yaml"))
+    return {path.relative_to(folder).with_suffix("").as_posix(): Choice(path) for path in paths}

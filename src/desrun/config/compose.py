@@ -1,131 +1,191 @@
-"""Composing each job's configuration with Hydra."""
+"""From settings, typed or given in Python, to one checked request for each job."""
 
 import itertools
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import yaml
-from hydra import compose, initialize_config_dir
-from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf import DictConfig
 
-from desrun.config.choices import GROUPS, PACKAGED, choices, shadowed
-from desrun.config.overrides import alternatives, key_of, quote
-from desrun.config.schemas import default_protocol, resolve
-from desrun.core.errors import InputError, check_choice
+from desrun.config.choices import GROUPS, PACKAGED, Choice, choices, replaces_packaged
+from desrun.config.defaults import changed_keys, from_dataset
+from desrun.config.loader import Composed, Loader
+from desrun.config.overrides import Verbatim, is_for_hydra, key_of, values_of
+from desrun.config.resolving import resolve, with_values
+from desrun.core.errors import InputError
+
+Axes = dict[str, list[Any]]
+"""The values of each setting. A job is one combination of them."""
+
+OPENML = re.compile(r"(?:openml:)?([0-9]+)")
+
+
+@dataclass(frozen=True)
+class Given:
+    """A group's `choice` together with some `values`, which may be Python objects."""
+
+    choice: str
+    values: dict[str, Any]
+
+    def __str__(self) -> str:
+        shown = (value for key, value in self.values.items() if not key.endswith("._given_"))
+        return str(next(shown, self.choice))
 
 
 @dataclass(frozen=True)
 class Request:
-    """One job as the user asked for it. `config` is resolved, and has passed the schemas."""
+    """One job as the user asked for it.
 
-    overrides: tuple[str, ...]
+    Attributes
+    ----------
+    config : dict
+        Resolved, and checked against the schemas. A Python object is its group's `_given_`.
+    asked : dict
+        The settings that were given for this job, on the command line or in Python.
+    hydra : DictConfig
+        Hydra's own settings.
+    folders : tuple of Path
+        The user's folders of configuration files.
+    from_dataset, changed : tuple of str
+        See `Job`.
+    notes : tuple of str
+        Lines for the user about the files that were used.
+    """
+
     config: dict[str, Any]
-    folders: tuple[Path, ...]
-    launcher: str
-    hydra_overrides: tuple[str, ...]
-    from_dataset: tuple[str, ...]
-
-    @classmethod
-    def of(cls, config: DictConfig, hydra: Any) -> "Request":
-        sources = hydra.runtime.config_sources
-        folders = [Path(each.path) for each in sources if each.schema == "file"]
-        folders = [folder for folder in folders if folder != PACKAGED]
-        chosen = {group: hydra.runtime.choices.get(group) for group in GROUPS}
-        for group, name in chosen.items():
-            if hidden := shadowed(group, name, folders):
-                raise InputError(f"{hidden} is hidden by desrun's own {group}={name}; rename yours")
-        launcher = hydra.launcher._target_.rpartition(".")[2].removesuffix("Launcher").lower()
-        resolved = resolve(config, chosen, folders)
-        task, own = tuple(hydra.overrides.task), tuple(hydra.overrides.hydra)
-        return cls(
-            task, resolved, tuple(folders), launcher, own, _from_dataset(config, resolved, folders)
-        )
-
-    def as_yaml(self) -> str:
-        return str(yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
-
-
-def _from_dataset(
-    config: DictConfig, resolved: dict[str, Any], folders: Sequence[Path]
-) -> tuple[str, ...]:
-    """The settings that only follow from the choice of dataset; reports do not name them."""
-    dataset = resolved["dataset"]
-    keys = [key for key in ("selection_set", "scaling") if resolved[key] == dataset[key]]
-    for group in ("method", "pool"):
-        written: Any = OmegaConf.to_container(config[group], resolve=False)
-        keys += [f"{group}.{key}" for key in written if "${dataset." in str(written[key])]
-    protocol = resolved["protocol"]
-    if protocol is None or protocol == default_protocol(dataset, folders):
-        keys.append("protocol")
-    return tuple(keys)
+    asked: dict[str, Any]
+    hydra: DictConfig = field(repr=False)
+    folders: tuple[Path, ...] = ()
+    from_dataset: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 class Composer:
-    """Turns command-line arguments into requests. Hydra is initialised inside `with`."""
+    """Makes requests from the packaged configuration and that in a user's `folders`."""
 
     def __init__(self, folders: Sequence[Path] = ()) -> None:
-        self._folders = folders
-        self._stack = ExitStack()
+        self.loader = Loader(folders)
+        self._choices: dict[tuple[str, tuple[Path, ...]], dict[str, Choice]] = {}
 
-    def __enter__(self) -> Self:
-        self._stack.enter_context(initialize_config_dir(str(PACKAGED), "desrun", "1.3"))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def expand(self, arguments: Sequence[str], multirun: bool = False) -> list[Request]:
-        """A request for every combination of values; an experiment supplies those not given."""
+    def from_arguments(self, arguments: Sequence[str], multirun: bool = False) -> list[Request]:
+        """A request for every combination of the values in command-line `arguments`."""
         keys = set(map(key_of, arguments))
-        if "dataset.path" in keys and keys.isdisjoint({"dataset", "experiment"}):
-            arguments = ["dataset=file", *arguments]
         sweeping = multirun or "experiment" in keys or "hydra.mode=MULTIRUN" in arguments
-        given = {
-            key_of(argument): alternatives(argument, sweeping, self._folders)
+        return self.expand(*self.read(arguments, sweeping), multirun)
+
+    def read(self, arguments: Sequence[str], sweeping: bool) -> tuple[Axes, list[str]]:
+        """The values that `arguments` give each setting, and the arguments for Hydra itself."""
+        axes = {
+            key_of(argument): values_of(argument, sweeping, self.loader.folders)
             for argument in arguments
+            if not is_for_hydra(argument)
         }
-        requests = []
-        for experiment in given.pop("experiment", [None]):
-            axes = self._experiment_axes(experiment, multirun) if experiment else {}
-            for overrides in itertools.product(*(axes | given).values()):
-                config = self.hydra_config(overrides)
-                requests.append(Request.of(config, config.hydra))
+        return axes, [argument for argument in arguments if is_for_hydra(argument)]
+
+    def expand(
+        self, axes: Axes, for_hydra: Sequence[str] = (), multirun: bool = False
+    ) -> list[Request]:
+        """A request for every combination of values; an experiment supplies those not given."""
+        if "dataset.path" in axes and axes.keys().isdisjoint({"dataset", "experiment"}):
+            axes = {"dataset": ["file"], **axes}
+        requests: list[Request] = []
+        for experiment in axes.get("experiment", [None]):
+            own = {**axes, "experiment": [experiment]} if experiment else axes
+            if experiment or for_hydra:
+                own = self._swept(experiment, for_hydra, multirun) | own
+            points = [
+                dict(zip(own, values, strict=True)) for values in itertools.product(*own.values())
+            ]
+            for point in points:
+                requests += _one_for_each_file(self.request(point, for_hydra, like=points[0]))
         return requests
 
-    def hydra_config(self, overrides: Sequence[str]) -> DictConfig:
-        """The configuration as Hydra composes it, with its `hydra` node."""
-        paths = ",".join(quote(f"file://{folder}") for folder in self._folders)
-        search = [f"hydra.searchpath=[{paths}]"] if paths else []
-        try:
-            return compose("config", [*search, *overrides], return_hydra_config=True)
-        except MissingConfigException as error:
-            raise self._missing(error) from error
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-            cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else ""
-            whole = isinstance(error, yaml.YAMLError)
-            first = str(error) if whole else str(error).partition("\n")[0]
-            detail = str(cause).partition("\n")[0]
-            raise InputError(f"{first or 'bad configuration:'} {detail}") from error
-
-    def _experiment_axes(self, experiment: str, multirun: bool) -> dict[str, list[str]]:
-        hydra = self.hydra_config([experiment]).hydra
-        params = hydra.sweeper.params if multirun or hydra.mode == RunMode.MULTIRUN else None
-        swept = [f"{key}={value}" for key, value in (params or {}).items()]
-        return {"experiment": [experiment]} | {
-            key_of(argument): alternatives(argument, True, self._folders) for argument in swept
+    def request(
+        self,
+        point: Mapping[str, Any],
+        for_hydra: Sequence[str] = (),
+        like: Mapping[str, Any] | None = None,
+    ) -> Request:
+        """The request for one value of each setting. Those `like` one point share their work."""
+        groups, values = _split(point)
+        base = {argument: argument for argument in for_hydra} | _split(like or point)[0]
+        if any(each.startswith("~") for each in for_hydra) or base.keys() - groups.keys() - {
+            *for_hydra
+        }:
+            composed = self.loader.load([*groups.values(), *for_hydra])
+        else:
+            varied = {group: each for group, each in groups.items() if base.get(group) != each}
+            composed = self.loader.load_varied(base, varied)
+        folders = self._folders(composed)
+        chosen = {
+            group: self._choices_of(group, folders).get(str(name))
+            for group, name in composed.chosen.items()
         }
+        written = with_values(composed.values, values, composed.chosen, chosen["dataset"])
+        config = resolve(written, composed, self._choices_of("protocol", folders))
+        notes = [
+            f"{group}={name} is your {choice.path}, not desrun's own"
+            for group, name in composed.chosen.items()
+            if (choice := chosen[group]) and replaces_packaged(group, str(name), choice)
+        ]
+        changed = changed_keys(config, chosen)
+        own = from_dataset(written, config, changed, self._choices_of("protocol", folders))
+        return Request(config, dict(point), composed.hydra, folders, own, changed, tuple(notes))
 
-    def _missing(self, error: MissingConfigException) -> InputError:
-        group, _, name = str(error.missing_cfg_file).rpartition("/")
-        if "submitit" in name:
-            return InputError("this launcher is an extra: pip install 'desrun[slurm]'")
-        options = choices(group, self._folders) if group in GROUPS else error.options
-        if options:
-            check_choice(group, name, options)
-        return InputError(str(error).partition("\n")[0])
+    def _swept(self, experiment: str | None, for_hydra: Sequence[str], multirun: bool) -> Axes:
+        hydra = self.loader.load(
+            [f"experiment={experiment}", *for_hydra] if experiment else for_hydra
+        ).hydra
+        params = hydra.sweeper.params if multirun or hydra.mode == RunMode.MULTIRUN else None
+        return self.read([f"{key}={value}" for key, value in (params or {}).items()], True)[0]
+
+    def _folders(self, composed: Composed) -> tuple[Path, ...]:
+        sources = composed.hydra.runtime.config_sources
+        folders = (Path(each.path) for each in sources if each.schema == "file")
+        return tuple(folder for folder in folders if folder != PACKAGED)
+
+    def _choices_of(self, group: str, folders: tuple[Path, ...]) -> dict[str, Choice]:
+        if (group, folders) not in self._choices:
+            self._choices[group, folders] = choices(group, folders)
+        return self._choices[group, folders]
+
+
+def _split(point: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
+    """The override that chooses each group's file, and the values to set on top of those."""
+    groups: dict[str, str] = {}
+    values: dict[str, Any] = {}
+    for key, value in point.items():
+        if key == "dataset" and isinstance(value, str) and (openml := OPENML.fullmatch(value)):
+            groups[key], values["dataset.openml"] = "dataset=file", int(openml[1])
+        elif isinstance(value, Given):
+            groups[key] = f"{key}={value.choice}"
+            values = {name: Verbatim(each) for name, each in value.values.items()} | values
+        elif key in GROUPS:
+            groups[key] = f"{key}={value}"
+        else:
+            values[key] = value
+    return groups, values
+
+
+def _one_for_each_file(request: Request) -> Iterator[Request]:
+    """A folder or a pattern as `dataset.path` is a sweep over the data files that it holds."""
+    dataset = request.config["dataset"]
+    if not dataset.get("path") or Path(dataset["path"]).expanduser().is_file():
+        yield request
+        return
+    from desrun.data import find_datasets, is_collection  # Not at the top: pandas is slow to load.
+
+    if not is_collection(dataset["path"]):
+        yield request
+        return
+    if dataset["test_path"]:
+        raise InputError(f"dataset.test_path cannot go with the several files of {dataset['path']}")
+    for found in find_datasets(dataset["path"]):
+        test_path = found.test_path and str(found.test_path)
+        own = {"name": found.name, "path": str(found.path), "test_path": test_path}
+        config = request.config | {"dataset": dataset | own}
+        yield replace(request, config=config, asked=request.asked | {"dataset.path": own["path"]})

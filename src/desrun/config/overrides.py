@@ -1,12 +1,16 @@
-"""From `key=value` as users type it to overrides that Hydra's grammar accepts."""
+"""From `key=value` as users type it to the values that it asks for."""
 
+import copy
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
+from hydra.core.override_parser.types import Glob, Override
 from hydra.errors import HydraException
 
 from desrun.config.choices import GROUPS, choices
@@ -14,99 +18,121 @@ from desrun.core.errors import InputError
 
 _FOLDERS = {"results_dir", "data_dir"}
 _FILES = {"dataset.path", "dataset.test_path"}
-_LISTS = {f"dataset.{key}" for key in ("drop", "categorical", "numeric", "missing")}
-_MARKS = {f"dataset.{key}" for key in ("delimiter", "decimal", "thousands")}
-_NAMES = {f"dataset.{key}" for key in ("name", "target", "groups", "sheet", "member")}
+LISTS = {f"dataset.{key}" for key in ("drop", "categorical", "numeric", "missing")}
+_MARKS = {f"dataset.{key}" for key in ("delimiter", "decimal", "thousands", "time_format")}
+_COLUMNS = ("target", "groups", "weights", "time")
+_NAMES = {"positive", *(f"dataset.{key}" for key in ("name", "sheet", "member", *_COLUMNS))}
 _QUOTED = re.compile(r"""(['"]).*\1""", re.DOTALL)
 _COLUMN_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|[^,]+)""")
 
 
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
+@dataclass(frozen=True)
+class Verbatim:
+    """A value that means what it says: `${...}` and `???` in it are not OmegaConf's syntax."""
+
+    value: Any
 
 
-def quote(text: str) -> str:
-    return str(QuotedString(text, Quote.single).with_quotes())
+def key_of(argument: str) -> str:
+    """The setting that a command-line argument names."""
+    return argument.partition("=")[0].lstrip("+~")
 
 
-def alternatives(argument: str, sweeping: bool, folders: Sequence[Path]) -> list[str]:
-    """The override for each value that `argument` asks for: one, unless it is a sweep.
+def is_for_hydra(argument: str) -> bool:
+    """Whether only Hydra can apply it: a deletion, one of its own keys, or a nested group."""
+    key = key_of(argument)
+    return argument.startswith("~") or key.startswith("hydra.") or bool({"/", "@"} & set(key))
 
-    Settings are forced in with `++`. The schemas and the estimators then judge the keys, so a
-    classifier's parameter works without being listed in its YAML file.
-    """
-    if argument.startswith("~"):
-        return [argument]
-    key, (_, equals, value) = key_of(argument), argument.partition("=")
+
+def values_of(argument: str, sweeping: bool = False, folders: Sequence[Path] = ()) -> list[Any]:
+    """Each value that `key=value` asks for: one, unless it is a sweep."""
+    key, (_, equals, text) = key_of(argument), argument.partition("=")
     if not (equals and key):
         raise InputError(f"{argument!r} is not of the form key=value; see desrun --help")
-    prefix = "" if key in GROUPS else "++"
-    if key.startswith(("hydra.", "hydra/")):
-        prefix = argument[: argument.index(key)]
-    if key in _FOLDERS | _FILES | _LISTS | _MARKS | _NAMES:
-        values = _texts(key, value, sweeping)
+    if key in _FOLDERS | _FILES | LISTS | _MARKS | _NAMES:
+        values = _texts(key, text, sweeping)
+    elif key in GROUPS:
+        values = _names(key, text, folders)
     else:
-        values = _values(key, value, folders)
+        values = [copy.deepcopy(_value(key, each)) for each in alternatives(key, text, folders)]
     if len(values) > 1 and not sweeping:
         raise InputError(f"{argument} has several values; add -m to run each of them")
-    return [f"{prefix}{key}={each}" for each in values]
+    return values
 
 
-def _texts(key: str, value: str, sweeping: bool) -> list[str]:
-    """Paths and column names mean what they say, whatever characters they hold."""
-    is_path = key in _FOLDERS | _FILES
-    if is_path and not value:
-        raise InputError(f"{key}= needs a path")
-    if is_path and os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111 (never raises)
-        return [quote(_uninterpolated(value))]
-    if key in _LISTS and value.startswith("[") and value.endswith("]"):
-        lists = value[1:-1].split("],[") if sweeping else [value[1:-1]]
-        return [_list(items) for items in lists]
-    if key in _LISTS and value != "null":
-        return [_list(value)]
-    if sweeping and key in _FILES | _NAMES and "," in value:
-        return [_text(item, numbers=not is_path) for item in _ITEM.findall(value)]
-    return [_text(value, numbers=key in _NAMES)]
+def plain_value(argument: str) -> Any:
+    """The one value of `key=value`, for a command that composes no configuration."""
+    (value,) = values_of(argument)
+    return value.value if isinstance(value, Verbatim) else value
 
 
-def _list(items: str) -> str:
-    return f"[{','.join(_text(item.strip(), numbers=True) for item in _ITEM.findall(items))}]"
-
-
-def _text(value: str, numbers: bool) -> str:
-    as_typed = value == "null" or _QUOTED.fullmatch(value)
-    return value if as_typed or (numbers and _COLUMN_NUMBER.fullmatch(value)) else quote(value)
-
-
-def _uninterpolated(text: str) -> str:
-    return text.replace("${", r"\${")
-
-
-def _values(key: str, value: str, folders: Sequence[Path]) -> list[str]:
-    if key in GROUPS and (value in ("", "null") or value[0] in "[{_"):  # Hydra would merge a list.
-        raise InputError(f"{key}={value} needs a name, or -m {key}=a,b; see desrun list {key}")
-    if re.fullmatch(r"[A-Za-z0-9_.-]+", value):  # Most are plain, and the parser is slow.
-        return [value]
-    override = _parse(key, value)
+def alternatives(key: str, text: str, folders: Sequence[Path] = ()) -> list[str]:
+    """The text of each value of a sweep, such as `a,b`, `range(3)` or `glob(knora*)`."""
+    if re.fullmatch(r"[A-Za-z0-9_.:-]+(,[A-Za-z0-9_.:-]+)*", text):  # The parser is slow.
+        return text.split(",")
+    override = _parse(key, text)
     if not override.is_sweep_override():
-        return [value]
+        return [text]
     if not override.is_discrete_sweep():
-        raise InputError(f"{key}={value} is not a list of values; write them as a,b,c")
+        raise InputError(f"{key}={text} is not a list of values; write them as a,b,c")
     if isinstance(pattern := override.value(), Glob):
         values = pattern.filter([name for name in choices(key, folders) if name != "file"])
     else:
         values = list(override.sweep_string_iterator())
     if not values:
-        raise InputError(f"{key}={value} matches nothing")
+        raise InputError(f"{key}={text} matches nothing")
     return values
 
 
-def _parse(key: str, value: str) -> Override:
+def _names(key: str, text: str, folders: Sequence[Path]) -> list[str]:
+    if key in ("resample", "features"):
+        return ["none" if name == "null" else name for name in alternatives(key, text, folders)]
+    if text in ("", "null") or text[0] in "[{_":
+        raise InputError(f"{key}={text} needs a name, or -m {key}=a,b; see desrun list {key}")
+    return alternatives(key, text, folders)
+
+
+def _texts(key: str, text: str, sweeping: bool) -> list[Any]:
+    """Paths and column names mean what they say, whatever characters they hold."""
+    is_path = key in _FOLDERS | _FILES
+    if is_path and not text:
+        raise InputError(f"{key}= needs a path")
+    if is_path and os.path.lexists(os.path.expanduser(text)):  # noqa: PTH111 (never raises)
+        return [Verbatim(text)]
+    if key in LISTS and text.startswith("[") and text.endswith("]"):
+        lists = text[1:-1].split("],[") if sweeping else [text[1:-1]]
+        return [Verbatim(_items(key, items)) for items in lists]
+    if key in LISTS and text != "null":
+        return [Verbatim(_items(key, text))]
+    is_sweep = sweeping and key in _FILES | _NAMES and "," in text
+    values = [
+        _text(key, each, key in _NAMES) for each in (_ITEM.findall(text) if is_sweep else [text])
+    ]
+    # A path that does not exist as typed may be an interpolation, such as ${hydra:runtime.cwd}/out.
+    return values if is_path else [Verbatim(value) for value in values]
+
+
+def _items(key: str, text: str) -> list[Any]:
+    return [_text(key, item.strip(), numbers=True) for item in _ITEM.findall(text)]
+
+
+def _text(key: str, text: str, numbers: bool) -> Any:
+    if text == "null" or _QUOTED.fullmatch(text):
+        return _parse(key, text).value()
+    return int(text) if numbers and _COLUMN_NUMBER.fullmatch(text) else text
+
+
+@lru_cache(maxsize=4096)
+def _value(key: str, text: str) -> Any:
+    return int(text) if _COLUMN_NUMBER.fullmatch(text) else _parse(key, text).value()
+
+
+def _parse(key: str, text: str) -> Override:
     try:
-        return OverridesParser.create().parse_override(f"{key}={value}")
+        return OverridesParser.create().parse_override(f"setting={text}")
     except HydraException as error:
         raise InputError(
-            f"{key}={value} cannot be read; text with special characters goes in quotes, "
+            f"{key}={text} cannot be read; text with special characters goes in quotes, "
             f"as \"{key}='...'\""
         ) from error

@@ -1,180 +1,149 @@
-"""Typed schemas of the configuration. A method's or a pool's schema is its class's signature."""
+"""The keys and types of the configuration. A method's or a pool's are its class's signature.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+The keys are those of conf/config.yaml and conf/dataset/file.yaml. Only types are listed here.
+"""
+
+from collections.abc import Iterable, Mapping
 from functools import cache
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException, ValidationError
+from omegaconf import BooleanNode, FloatNode, IntegerNode, StringNode
+from omegaconf.errors import ValidationError
 
-from desrun.config.choices import PACKAGED, choices
+from desrun.config.choices import BUILT_GROUPS, GROUPS, PACKAGED, Choice, read_yaml
 from desrun.core.errors import InputError, check_choice, nearest
 
-
-@dataclass
-class Settings:
-    dataset: Any
-    method: Any
-    pool: Any
-    protocol: Any
-    experiment: Any
-    seed: int
-    scaling: str
-    selection_set: str
-    metric: str
-    neighbourhood: str
-    results_dir: str
-    data_dir: str | None
-    n_jobs: int
-    force: bool
-
-
-@dataclass
-class CatalogueDataset:
-    name: str | None
-    protocol: str | None
-    selection_set: str
-    scaling: str
-    subspace_size: int | None
-    subspace_members: int
+# Each kind of value, and its keys. A question mark allows null. Other keys are checked where used.
+_KINDS = {
+    (IntegerNode, "a whole number"): """
+        seed n_jobs search_trials? search_folds protocol.folds? protocol.repeats
+        dataset.subspace_size? dataset.subspace_members dataset.skip_rows? dataset.openml?
+    """,
+    (
+        FloatNode,
+        "a number",
+    ): "selection_fraction train_fraction label_noise protocol.test_fraction?",
+    (BooleanNode, "true or false"): "force protocol.predefined protocol.ordered",
+    (StringNode, "text"): """
+        scaling selection_set metric neighbourhood results_dir data_dir?
+        dataset.name? dataset.protocol? dataset.path? dataset.test_path?
+    """,
+}
+_TYPES = {
+    key.removesuffix("?"): (node, words, key.endswith("?"))
+    for (node, words), keys in _KINDS.items()
+    for key in keys.split()
+}
+_MAY_BE_ABSENT = ("protocol", "experiment")
 
 
-@dataclass
-class FileDataset(CatalogueDataset):
-    path: str | None
-    test_path: str | None
-    target: Any
-    drop: Any
-    groups: Any
-    categorical: Any
-    numeric: Any
-    format: str | None
-    encoding: str | None
-    delimiter: str | None
-    decimal: str | None
-    thousands: str | None
-    header: Any
-    skip_rows: int | None
-    missing: Any
-    sheet: Any
-    member: str | None
+class UnknownSettingError(InputError):
+    """`key` is not among the `known` ones."""
+
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        names = list(known)
+        hint = f"did you mean {nearest(key, names)}?" if names else "there are none here"
+        super().__init__(f"{key} is not a setting; {hint}")
+        self.key = key
 
 
-@dataclass
-class ProtocolSettings:
-    folds: int | None
-    test_fraction: float | None
-    predefined: bool
-    repeats: int
-
-
-def resolve(
-    config: DictConfig, chosen: Mapping[str, str | None], folders: Sequence[Path]
+def checked(
+    values: dict[str, Any], chosen: Mapping[str, str | None], protocols: Mapping[str, Choice]
 ) -> dict[str, Any]:
-    """Plain values, with interpolations resolved and every group's defaults filled in."""
-    OmegaConf.set_struct(config, False)
-    for field in fields(Settings):
-        if field.name not in config and field.name not in ("protocol", "experiment"):
-            raise InputError(f"{field.name} must have a value")
-    # A user's dataset names a file, unless it builds on one of the catalogue and so has its name.
-    is_file = chosen["dataset"] == "file" or (
-        not (PACKAGED / "dataset" / f"{chosen['dataset']}.yaml").is_file()
-        and ("path" in config.dataset or not {"name", "scaling"} <= set(config.dataset))
-    )
-    if is_file:
-        defaults = _packaged("_base") | _packaged("file") | {"name": chosen["dataset"]}
-        config.dataset = OmegaConf.merge(defaults, config.dataset)
-    try:
-        values = {str(key): _plain(config[key]) for key in config if key != "hydra"}
-    except OmegaConfBaseException as error:
-        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
-
-    _check_placed(values)
-    values = _typed(Settings, values, "")
-    for group in ("method", "pool"):
-        if not isinstance(values.get(group), dict) or "_target_" not in values[group]:
+    """Resolved `values`, converted to their types, with each group named."""
+    known = [
+        *GROUPS,
+        *(key for key in read_yaml(PACKAGED / "config.yaml") if key not in ("defaults", "hydra")),
+    ]
+    for key in known:
+        if key not in values and key not in _MAY_BE_ABSENT:
+            raise InputError(f"{key} must have a value")
+    _check_placed(values, known)
+    values = _typed(values, known, "")
+    for group in BUILT_GROUPS:
+        node, is_needed = values[group], group in ("method", "pool")
+        if not isinstance(node, dict) or (
+            (node or is_needed) and not {"_target_", "_given_"} & set(node)
+        ):
             raise InputError(f"{group}={chosen[group]} needs a _target_: the class to build")
-        values[group] = {"name": chosen[group]} | values[group]
-    values["dataset"] = _dataset(values["dataset"], chosen["dataset"], is_file)
+        name = (
+            chosen[group]
+            if chosen[group] != "none" or not node
+            else node["_target_"].rpartition(".")[2]
+        )
+        values[group] = {"name": name} | node
+    values["dataset"] = _dataset(values["dataset"], chosen["dataset"])
     protocol = values.get("protocol") or {}
     if chosen["protocol"] is None and (values["dataset"]["protocol"] or protocol):
-        protocol = default_protocol(values["dataset"], folders) | protocol
-    values["protocol"] = _typed(ProtocolSettings, protocol, "protocol.") or None
+        protocol = default_protocol(values["dataset"], protocols) | protocol
+    keys = [key.removeprefix("protocol.") for key in _TYPES if key.startswith("protocol.")]
+    values["protocol"] = _typed(protocol, keys, "protocol.") or None
     return values
 
 
-def default_protocol(dataset: Mapping[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
-    files, name = choices("protocol", folders), dataset["protocol"] or "10fold"
-    check_choice("dataset.protocol", name, files)
-    return dict(_plain(OmegaConf.load(files[name])))
+def default_protocol(dataset: Mapping[str, Any], protocols: Mapping[str, Choice]) -> dict[str, Any]:
+    """The settings of the protocol that a dataset uses unless another is chosen."""
+    name = dataset["protocol"] or ("time" if dataset.get("time") is not None else "10fold")
+    check_choice("dataset.protocol", name, protocols)
+    return dict(protocols[name].values)
 
 
-def unknown_key(key: str, known: Sequence[str]) -> InputError:
-    hint = f"did you mean {nearest(key, known)}?" if known else "there are none here"
-    return InputError(f"{key} is not a setting; {hint}")
+@cache
+def common_defaults() -> dict[str, Any]:
+    """The settings that every dataset has."""
+    return {"name": None} | read_yaml(PACKAGED / "dataset" / "_base.yaml")
 
 
-def _check_placed(values: Mapping[str, Any]) -> None:
+@cache
+def file_defaults() -> dict[str, Any]:
+    """The settings of a user's own data."""
+    own = read_yaml(PACKAGED / "dataset" / "file.yaml")
+    return common_defaults() | {key: value for key, value in own.items() if key != "defaults"}
+
+
+def _check_placed(values: Mapping[str, Any], known: list[str]) -> None:
     """`k=3` for `method.k=3` is a likelier slip than a misspelt top-level key."""
-    for key in values.keys() - {field.name for field in fields(Settings)}:
+    for key in values.keys() - known:
         for group in ("method", "pool", "dataset"):
             if isinstance(values[group], dict) and key in values[group]:
-                raise unknown_key(key, [f"{group}.{key}"])
+                raise UnknownSettingError(key, [f"{group}.{key}"])
 
 
-def _dataset(values: dict[str, Any], choice: str | None, is_file: bool) -> dict[str, Any]:
-    if is_file:
-        values = _typed(FileDataset, values, "dataset.")
-        if values["path"] is None:
+def _dataset(values: dict[str, Any], choice: str | None) -> dict[str, Any]:
+    if "openml" in values and "path" in values:
+        values = _typed(values, [*file_defaults(), "_given_"], "dataset.")
+        origins = [key for key in ("path", "openml", "_given_") if values.get(key) is not None]
+        if not origins:
             raise InputError(f"dataset={choice} needs dataset.path, as in dataset.path=my.csv")
+        if len(origins) > 1:
+            raise InputError(f"dataset.{origins[0]} names data, and so does dataset; give one")
         return values
-    for field in fields(FileDataset)[len(fields(CatalogueDataset)) :]:
-        if field.name in values:
-            raise InputError(
-                f"dataset.{field.name} is for your own file (dataset=file dataset.path=my.csv), "
-                f"and dataset={choice} is not one"
-            )
+    for key in values.keys() & file_defaults().keys() - common_defaults().keys():
+        raise InputError(
+            f"dataset.{key} is for your own file (dataset=file dataset.path=my.csv), "
+            f"and dataset={choice} is not one"
+        )
     if not values.get("name"):
         raise InputError(f"dataset={choice} needs a dataset.name or a dataset.path")
-    return _typed(CatalogueDataset, values, "dataset.")
+    return _typed(values, list(common_defaults()), "dataset.")
 
 
-def _typed(schema: type, values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    """`values`, converted to the schema's types. Nested and free-form values pass through."""
-    types = {field.name: field.type for field in fields(schema)}
-    typed, node = dict(values), _node(schema)
+def _typed(values: Mapping[str, Any], known: list[str], prefix: str) -> dict[str, Any]:
+    typed = dict(values)
     for key, value in values.items():
-        if key not in types:
-            raise unknown_key(prefix + key, [prefix + name for name in types])
-        if types[key] is Any or (isinstance(value, str) and isinstance("", cast(type, types[key]))):
-            continue  # Text is not assigned: OmegaConf would read a `${` in it a second time.
+        if key not in known:
+            raise UnknownSettingError(f"{prefix}{key}", [prefix + name for name in known])
+        node, words, may_be_null = _TYPES.get(prefix + key, (None, "", True))
+        # Text is not converted: OmegaConf would read a `${` in it a second time.
+        if node is None or (node is StringNode and isinstance(value, str)):
+            continue
         try:
-            node[key] = value
+            typed[key] = _CONVERTERS[node, may_be_null].validate_and_convert(value)
         except ValidationError as error:
-            raise InputError(f"{prefix}{key}={value!r} must be {_kind(types[key])}") from error
-        typed[key] = node[key]
+            raise InputError(f"{prefix}{key}={value!r} must be {words}") from error
     return typed
 
 
-def _kind(annotation: Any) -> str:
-    kinds = {"bool": "true or false", "int": "a whole number", "float": "a number", "str": "text"}
-    return next(words for name, words in kinds.items() if name in str(annotation))
-
-
-@cache
-def _node(schema: type) -> DictConfig:
-    return cast(DictConfig, OmegaConf.structured(schema))
-
-
-@cache
-def _packaged(name: str) -> dict[str, Any]:
-    values = _plain(OmegaConf.load(PACKAGED / "dataset" / f"{name}.yaml"))
-    return {key: value for key, value in values.items() if key != "defaults"}
-
-
-def _plain(value: Any) -> Any:
-    if OmegaConf.is_config(value):
-        return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
-    return value
+_CONVERTERS = {
+    (node, optional): node("???", is_optional=optional) for node, _, optional in _TYPES.values()
+}

@@ -11,33 +11,70 @@ from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
+from sklearn.base import clone
 
-from desrun.config.schemas import unknown_key
+from desrun.config.defaults import flat_settings
+from desrun.config.schemas import UnknownSettingError
 from desrun.core.errors import InputError, nearest
 from desrun.core.failures import describe
+from desrun.experiment.identity import without_bytecode
 
-SELECTION_SETTINGS = ("selection_set", "metric", "neighbourhood")
-_NOT_PARAMETERS = ("name", "bound")
-
-
-def flat_settings(key: str, value: Any) -> dict[str, Any]:
-    """Dotted keys; a group's own key holds its name."""
-    if not (isinstance(value, dict) and value):
-        return {} if key.endswith(".n_jobs") else {key: value}
-    flat: dict[str, Any] = {}
-    for name, item in value.items():
-        is_name = name == "name" and "." not in key
-        flat.update({key: str(item)} if is_name else flat_settings(f"{key}.{name}", item))
-    return flat
+SELECTION_SETTINGS = ("selection_set", "metric", "neighbourhood", "selection_fraction")
+_NOT_PARAMETERS = ("name", "bound", "_defaults_")
 
 
 def build_target(group: str, node: dict[str, Any], folders: Sequence[Path]) -> Any:
+    """The object that a group's settings describe. For a given object, they are set on a copy."""
     spec = {key: value for key, value in node.items() if key not in _NOT_PARAMETERS}
+    given = spec.pop("_given_", None)
     _check_parameters(group, spec, [folder / part for folder in folders for part in (group, "")])
     try:
-        return instantiate(spec, _convert_="all")
-    except InstantiationException as error:
-        raise InputError(f"{group}={node['name']}: {describe(error.__cause__ or error)}") from error
+        return _instantiated(spec) if given is None else _adjusted(group, given, spec)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = error.__cause__ if isinstance(error, InstantiationException) else None
+        raise InputError(f"{group}={node['name']}: {describe(cause or error)}") from error
+
+
+def import_from(key: str, target: str, folders: Sequence[Path]) -> Any:
+    """What the dotted name `target` means, looking in `folders` and the current one too."""
+    module, _, name = target.rpartition(".")
+    try:
+        with _importable(target.partition(".")[0], [*folders, Path.cwd()]):
+            return pkgutil.resolve_name(target)
+    except InputError:
+        raise
+    except Exception as error:
+        if isinstance(error, AttributeError) and module in sys.modules:
+            guess = nearest(name, dir(sys.modules[module]))
+            raise InputError(
+                f"{key}={target} is not known; did you mean {module}.{guess}?"
+            ) from error
+        cause = str(error) if isinstance(error, ImportError | SyntaxError) else describe(error)
+        raise InputError(f"{key}={target} cannot be imported: {cause}") from error
+
+
+def _instantiated(value: Any) -> Any:
+    """Hydra's `instantiate` is slow and copies Python objects, so it gets only its special keys."""
+    if isinstance(value, list):
+        return [_instantiated(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() & {"_partial_", "_args_", "_recursive_", "_convert_"}:
+        return instantiate(value, _convert_=value.get("_convert_", "all"))
+    built = {key: _instantiated(item) for key, item in value.items()}
+    return pkgutil.resolve_name(built.pop("_target_"))(**built) if "_target_" in built else built
+
+
+def _adjusted(group: str, given: Any, spec: dict[str, Any]) -> Any:
+    if not spec:
+        return given
+    settings = flat_settings(group, _instantiated(spec))
+    known = {f"{group}.{name.replace('__', '.')}": name for name in given.get_params()}
+    for key in settings.keys() - known:
+        raise UnknownSettingError(key, known)
+    return clone(given).set_params(**{known[key]: value for key, value in settings.items()})
 
 
 def _check_parameters(key: str, node: Any, folders: Sequence[Path]) -> None:
@@ -46,7 +83,8 @@ def _check_parameters(key: str, node: Any, folders: Sequence[Path]) -> None:
         return
     children: dict[Any, Any] = dict(enumerate(node)) if isinstance(node, list) else node
     if "_target_" in children:
-        accepted = inspect.signature(_locate(key, str(children["_target_"]), folders)).parameters
+        target = import_from(f"{key}._target_", str(children["_target_"]), folders)
+        accepted = inspect.signature(target).parameters
         if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
             for name in map(str, children):
                 if name not in accepted and not name.startswith("_"):
@@ -61,42 +99,22 @@ def _unknown_parameter(key: str, name: str, accepted: list[str], node: Any) -> I
     known = [*(f"{key}.{each}" for each in accepted), *flat_settings(key, others)]
     known = [each for each in known if not each.endswith("_")]
     namesakes = [each for each in (*known, *SELECTION_SETTINGS) if each.split(".")[-1] == name]
-    return unknown_key(f"{key}.{name}", namesakes or known)
-
-
-def _locate(key: str, target: str, folders: Sequence[Path]) -> Any:
-    module, _, name = target.rpartition(".")
-    try:
-        with _importable(target.partition(".")[0], [*folders, Path.cwd()]):
-            return pkgutil.resolve_name(target)
-    except InputError:
-        raise
-    except Exception as error:
-        if isinstance(error, AttributeError) and module in sys.modules:
-            guess = nearest(name, dir(sys.modules[module]))
-            raise InputError(
-                f"{key}._target_={target} is not known; did you mean {module}.{guess}?"
-            ) from error
-        cause = str(error) if isinstance(error, ImportError | SyntaxError) else describe(error)
-        raise InputError(f"{key}._target_={target} cannot be imported: {cause}") from error
+    return UnknownSettingError(f"{key}.{name}", namesakes or known)
 
 
 @contextmanager
 def _importable(package: str, folders: Sequence[Path]) -> Iterator[None]:
     """Let Python find `package` if it is the user's own, beside the YAML or where they stand."""
-    files = (folder / name for folder in folders for name in (f"{package}.py", package))
-    own = next((path for path in files if path.is_file() or any(path.glob("*.py"))), None)
-    if own is None or package in ("desrun", "sklearn"):
+    if package in ("desrun", "sklearn"):
         yield
         return
-    if str(own.parent) not in sys.path:
-        sys.path.append(str(own.parent))
-    spec = find_spec(package)
-    if own.is_file() and spec and not (spec.has_location and own.samefile(str(spec.origin))):
-        raise InputError(f"{own} is hidden by another module named {package}; rename yours")
-    # Python would take cached bytecode for the source after a quick edit of the same length.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
+    files = (folder / name for folder in folders for name in (f"{package}.py", package))
+    own = next((path for path in files if path.is_file() or any(path.glob("*.py"))), None)
+    if own is not None:
+        if str(own.parent) not in sys.path:
+            sys.path.append(str(own.parent))
+        spec = find_spec(package)
+        if own.is_file() and spec and not (spec.has_location and own.samefile(str(spec.origin))):
+            raise InputError(f"{own} is hidden by another module named {package}; rename yours")
+    with without_bytecode():
         yield
-    finally:
-        sys.dont_write_bytecode = before

@@ -90,7 +90,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The settings that `fit` chose, and the rules that it learned."""
         return Findings(getattr(self, "best_params_", {}))
 
-    def evaluate(self, X: Any, y: Any) -> Evaluation:
+    def evaluate(self, X: Any, y: Any, *, sample_weight: Floats | None = None) -> Evaluation:
         """Measure whatever the predictions alone do not show, on labelled test rows."""
         return Evaluation()
 

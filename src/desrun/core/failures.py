@@ -7,13 +7,14 @@ from pathlib import Path
 
 import desrun
 from desrun.core.errors import InputError
+from desrun.core.values import printable
 
 
 def describe(error: BaseException) -> str:
     """The cause in one line. HYDRA_FULL_ERROR=1 also prints the traceback, as in any Hydra app."""
     if os.environ.get("HYDRA_FULL_ERROR") == "1":
         traceback.print_exception(error)
-    text = " ".join(str(error).split())
+    text = printable(" ".join(str(error).split()))
     if isinstance(error, InputError):
         return text
     if isinstance(error, OSError) and error.strerror:

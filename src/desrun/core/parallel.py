@@ -6,20 +6,25 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-import joblib
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_usable_cores = cache(joblib.cpu_count)
 _thread_pools = cache(ThreadpoolController)
+
+
+@cache
+def _usable_cores() -> int:
+    import joblib  # Not at the top: it is slow to load, and most predictions use one thread.
+
+    return int(joblib.cpu_count())
 
 
 def thread_count(n_jobs: int | None) -> int:
     """Read `n_jobs` as scikit-learn does: None is one thread, -1 every core, -2 all but one."""
     if n_jobs is not None and n_jobs < 0:
-        return max(1, int(_usable_cores()) + 1 + n_jobs)
+        return max(1, _usable_cores() + 1 + n_jobs)
     return n_jobs or 1
 
 

@@ -1,52 +1,51 @@
 """One fold: encode, fit, predict, score."""
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-from desrun.core.arrays import Array, Ints
-from desrun.core.contract import Evaluation, answer
-from desrun.core.memo import Memo, shared
-from desrun.data import Dataset, Split
-from desrun.experiment.job import Job
+from desrun.core.columns import UnusualRowsWarning
+from desrun.core.contract import Classifier, Evaluation, Progress, findings, innermost, unwrap
+from desrun.core.memo import Memo
 from desrun.experiment.plan import Plan
-from desrun.measures import Answers, score_all
-from desrun.model.fitting import (
-    Progress,
-    fit_encoder,
-    fit_estimator,
-    fresh_estimator,
-    training_rows,
-)
+from desrun.experiment.training_rows import training_rows
+from desrun.measures import MEASURES, Answers, score_all
+from desrun.model.fitting import fresh_estimator, seed_of
+from desrun.model.inner_folds import coded_answer
+from desrun.model.pipeline import Inputs
 from desrun.store import FoldResult
 
 _ORACLE_MEASURES = ("majority_accuracy", "oracle_accuracy")
-_SHARED_CELLS = 1_000_000  # Larger tables would crowd out neighbours, which cost far more to find.
 
 
 def run_fold(plan: Plan, fold: int, memo: Memo, progress: Progress | None = None) -> FoldResult:
     """The timings cover the method alone, as if nothing had been shared with it through `memo`."""
-    job, dataset, split = plan.job, plan.dataset, plan.folds[fold]
+    job, dataset, split, classes = plan.job, plan.dataset, plan.folds[fold], plan.classes
     true = dataset.y[split.test]
+    weights = None if dataset.weights is None else dataset.weights[split.test]
     # Each fold draws its own pool, so that a run's mean does not hang on one lucky draw.
     seed = int(np.random.SeedSequence([job.seed, fold]).generate_state(1)[0] >> 1)
-    estimator = fresh_estimator(job.method.estimator, seed, job.n_jobs)
-    with memo.active():
-        X_train, X_test, column_sources = _inputs(job, dataset, split)
+    estimator = fresh_estimator(plan.estimator, seed, job.n_jobs)
+    # Every test fold has some rows that its training rows are unlike.
+    with memo.active(), warnings.catch_warnings(action="ignore", category=UnusualRowsWarning):
+        training = training_rows(job, dataset, split, seed)
+        inputs = Inputs.learn(estimator, dataset, training, job.scaling)
+        fit_seconds = inputs.fit(estimator, progress, memo.clock)
+        X_test = inputs.of(split.test)
         started = memo.clock()
-        fit_estimator(estimator, X_train, dataset, split, column_sources, progress)
-        fitted = memo.clock()
-        predicted, shares = answer(estimator, X_test)
-        answered = memo.clock()
-        evaluate = getattr(estimator, "evaluate", None)
-        evaluation = evaluate(X_test, true) if evaluate else Evaluation()
+        predicted, probabilities = coded_answer(estimator, X_test, classes)
+        predict_seconds = memo.clock() - started
+        truth = np.searchsorted(classes, true)
+        answers = Answers(truth, predicted, classes, probabilities, plan.positive, weights)
+        evaluation = _evaluation(estimator, X_test, answers)
         if job.method.bound:
-            reachable = (estimator.pool_.predict(X_test) == true[:, None]).any(axis=1)
-            predicted = np.where(reachable, true, predicted)
+            answers = _oracle_answers(estimator, X_test, answers)
             evaluation = Evaluation({key: evaluation.measures[key] for key in _ORACLE_MEASURES})
 
-    if job.method.bound or (shares is not None and shares.shape[1] != len(plan.classes)):
-        shares = None
+    found = findings(estimator)
     scores = {
         "dataset": dataset.name,
         "method": plan.settings["method"],
@@ -54,40 +53,47 @@ def run_fold(plan: Plan, fold: int, memo: Memo, progress: Progress | None = None
         "protocol": plan.settings["protocol"],
         "seed": job.seed,
         "fold": fold,
-        "n_train": len(X_train),
+        "n_train": len(training.rows),
         "n_test": len(true),
         "n_features": dataset.n_features,
-        "n_classes": len(plan.classes),
+        "n_classes": len(classes),
         "n_missing": dataset.n_missing,
-        **score_all(
-            Answers(*np.searchsorted(plan.classes, [true, predicted]), plan.classes, shares)
-        ),
-        "n_rules": getattr(estimator, "n_rules_", None),
-        "fit_seconds": round(fitted - started, 6),
-        "predict_seconds": round(answered - fitted, 6),
-        "random_state": seed,
     }
-    extras = getattr(estimator, "best_params_", {}) | evaluation.measures
-    scores |= {key: value for key, value in extras.items() if key not in scores}
-    rules = getattr(estimator, "rules_", None) if scores["n_rules"] is not None else None
+    measured = score_all(answers) | {each.name: each.score(answers) for each in plan.own_measures}
+    scores |= {name: value for name, value in measured.items() if name in MEASURES}
+    scores |= {
+        "n_rules": found.n_rules,
+        "fit_seconds": round(fit_seconds, 6),
+        "predict_seconds": round(predict_seconds, 6),
+        "random_state": seed_of(estimator),
+    }
+    for name, value in (found.chosen | evaluation.measures | measured).items():
+        scores.setdefault(name, value)
+    predicted = classes[answers.predicted]
     return FoldResult(
-        scores, split.test, true, predicted.astype(true.dtype), evaluation.grid, rules, shares
+        scores,
+        split.test,
+        true,
+        predicted,
+        evaluation.grid,
+        found.rules,
+        answers.probabilities,
+        weights,
     )
 
 
-def _inputs(job: Job, dataset: Dataset, split: Split) -> tuple[Any, Any, Ints | None]:
-    rows = training_rows(split)
-    if job.method.reads_raw_columns:
-        return dataset.X.take(rows), dataset.X.take(split.test), None
+def _evaluation(estimator: BaseEstimator, X: Any, answers: Answers) -> Evaluation:
+    if not isinstance(innermost(estimator), Classifier):
+        return Evaluation()
+    inner, X = unwrap(estimator, X)
+    weights = {} if answers.weights is None else {"sample_weight": answers.weights}
+    evaluation: Evaluation = inner.evaluate(X, answers.classes[answers.truth], **weights)
+    return evaluation
 
-    def encode() -> tuple[Array, Array, Ints]:
-        encoder = fit_encoder(dataset, rows, job.scaling)
-        encoded = encoder.transform(dataset.X)
-        return encoded[rows], encoded[split.test], encoder.column_sources_
 
-    if dataset.X.size > _SHARED_CELLS:
-        return encode()
-    train, test, sources = shared(
-        lambda: ("encoded", dataset.checksum, job.scaling, rows, split.test), encode
-    )
-    return train.copy(), test.copy(), sources  # An estimator may write into its input.
+def _oracle_answers(estimator: BaseEstimator, X: Any, answers: Answers) -> Answers:
+    """Right wherever any member of the pool is."""
+    ensemble, X = unwrap(estimator, X)
+    reachable = (ensemble.pool_.predict(X) == answers.classes[answers.truth, None]).any(axis=1)
+    predicted = np.where(reachable, answers.truth, answers.predicted)
+    return replace(answers, predicted=predicted, probabilities=None)

@@ -1,79 +1,83 @@
 """What to run: a source of data, a method, and the settings around them."""
 
-from dataclasses import dataclass, field, replace
+import uuid
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from desrun import data
+from sklearn.base import BaseEstimator
+
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.experiment.protocols import Protocol
-
-_COLUMN_OPTIONS = ("target", "drop", "groups", "categorical", "numeric")
-
-
-@dataclass(frozen=True)
-class Source:
-    """A dataset of the catalogue or, with a `path`, a user's file and how to read it."""
-
-    name: str | None = None
-    data_dir: Path | None = None
-    path: Path | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-
-    def load(self, alone: bool = False) -> data.Dataset:
-        """With `alone`, a file is read without its test file or its sibling partitions."""
-        if self.path is None:
-            assert self.name is not None
-            return data.load_dataset(self.name, self.data_dir)
-        dataset = data.read_dataset(self.path, alone=alone, **self.options)
-        unused = "dataset.test_path is not used: only protocol=predefined tests on it"
-        notes = dataset.notes + (unused,) * (alone and "test_path" in self.options)
-        return replace(dataset, name=self.name or dataset.name, notes=notes)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        given = (key for key in _COLUMN_OPTIONS if key in self.options)
-        return {f"dataset.{key}": self.options[key] for key in given}
+from desrun.experiment.source import DataSource
+from desrun.measures import Costs, Scoring
+from desrun.model.pipeline import SCALINGS
 
 
 @dataclass(frozen=True)
 class Method:
-    """An unfitted `estimator`, and the flat `settings` that made it (`method` is its name)."""
+    """An unfitted classifier, with its steps, and what a reader is told about it.
 
-    estimator: Any
+    Attributes
+    ----------
+    estimator : classifier
+        Its parameters, not `settings`, are what identifies a run.
+    settings : dict
+        Flat, with dotted keys. `method` is its name.
+    scoring, costs
+        A user's own scorer and the costs each add a column to folds.csv.
+    """
+
+    estimator: BaseEstimator
     settings: dict[str, Any]
+    scoring: Scoring | None = None
+    costs: Costs | None = None
 
     @property
     def bound(self) -> bool:
         """Score the pool's oracle in place of the estimator's own answers."""
         return bool(self.settings.get("method.bound"))
 
-    @property
-    def reads_raw_columns(self) -> bool:
-        return bool(getattr(self.estimator, "reads_raw_columns", False))
-
 
 @dataclass(frozen=True)
 class Job:
-    """`protocol=None` is the data's own split if it has one, else 10-fold cross-validation.
+    """One method on the folds of one dataset. docs/configuration.md explains the settings.
 
-    `config` and `from_dataset` (the settings that are the dataset's own defaults) have no effect:
-    they are stored beside the results, for readers and reports.
+    Attributes
+    ----------
+    protocol : Protocol or None
+        None is the data's own split if it has one, its order in time if it has one, and otherwise
+        10-fold cross-validation.
+    attempt : str
+        Is stored with the run. A forced job that is queued again keeps the folds of its attempt.
+    label : str
+        What messages call the job.
+    config, from_dataset, changed
+        For readers and reports: the whole configuration, the settings that are the dataset's own
+        defaults, and those that differ from their defaults.
     """
 
-    source: Source
+    source: DataSource
     method: Method
     protocol: Protocol | None = None
     seed: int = 0
     scaling: str = "train"
+    train_fraction: float = 1.0
+    label_noise: float = 0.0
+    positive: Any = None
     results_dir: Path = Path("results")
     n_jobs: int = -1
     force: bool = False
+    attempt: str = field(default_factory=lambda: uuid.uuid4().hex)
+    label: str = ""
     config: dict[str, Any] = field(default_factory=dict)
     from_dataset: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_number("seed", self.seed, 0, 2**32 - 1, whole=True)
-        check_choice("scaling", self.scaling, ("train", "thesis", "none"))
+        check_choice("scaling", self.scaling, SCALINGS)
+        check_number("train_fraction", self.train_fraction, 0, 1, above=True)
+        check_number("label_noise", self.label_noise, 0, 1)
         if self.n_jobs == 0:
             raise InputError("n_jobs=0 must be a number of cores, or -1 for all; the nearest is 1")

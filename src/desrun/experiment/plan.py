@@ -7,25 +7,37 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator, clone
 
 from desrun.core.arrays import Array
+from desrun.core.contract import Classifier
+from desrun.core.errors import InputError
 from desrun.core.memo import digest
 from desrun.data import Dataset, Split
+from desrun.experiment.identity import Description
 from desrun.experiment.job import Job
 from desrun.experiment.protocols import Protocol, folds_checksum, make_folds
-from desrun.experiment.provenance import code_version, environment
+from desrun.experiment.provenance import environment
+from desrun.measures import Measure, class_position, cost_measure, get_measure, rarer_class
+from desrun.model.fitting import parts
+from desrun.model.pipeline import takes_raw_columns, uses_scaling
 from desrun.store import Run, RunWriter, run_folder
 
 
 @dataclass(frozen=True)
 class Plan:
+    """All that follows from a job and its data, before anything is fitted."""
+
     job: Job
     dataset: Dataset
 
     @cached_property
     def protocol(self) -> Protocol:
-        default = Protocol(predefined=True) if self.dataset.splits else Protocol(folds=10)
-        return self.job.protocol or default
+        if self.job.protocol is not None:
+            return self.job.protocol
+        if self.dataset.splits:
+            return Protocol(predefined=True)
+        return Protocol(folds=10) if self.dataset.times is None else Protocol(folds=5, ordered=True)
 
     @cached_property
     def folds(self) -> tuple[Split, ...]:
@@ -36,50 +48,113 @@ class Plan:
         return np.unique(self.dataset.y)
 
     @cached_property
+    def positive(self) -> int | None:
+        """The position of the positive class. It is the same in every fold."""
+        if self.job.positive is not None:
+            return class_position("positive", self.job.positive, self.classes)
+        return rarer_class(np.searchsorted(self.classes, self.dataset.y), len(self.classes))
+
+    @cached_property
+    def estimator(self) -> BaseEstimator:
+        """The job's, tuning for the same positive class that its test rows are scored on."""
+        estimator, scoring = self.job.method.estimator, self.job.method.scoring
+        measure = get_measure(scoring or "accuracy", self.classes)
+        if measure.label is not None:
+            class_position(f"scoring={scoring}", measure.label, self.classes)
+        if not measure.by_class or measure.label is not None or self.positive is None:
+            return estimator
+        estimator = clone(estimator)
+        for _, part in parts(estimator):
+            if isinstance(part, Classifier) and getattr(part, "scoring", None) == scoring:
+                part.set_params(scoring=measure.of_class(self.classes[self.positive]).name)
+        return estimator
+
+    @cached_property
+    def own_measures(self) -> list[Measure]:
+        """The measures that this run stores and others do not."""
+        method = self.job.method
+        measure = get_measure(method.scoring or "accuracy", self.classes)
+        own = [measure] if measure.is_own or measure.label is not None else []
+        return own if method.costs is None else [*own, cost_measure(method.costs)]
+
+    @cached_property
     def settings(self) -> dict[str, Any]:
         """Every setting that can change the results, and no other."""
-        job = self.job
-        scaling = {} if job.method.reads_raw_columns else {"scaling": job.scaling}
-        return {
-            "dataset": self.dataset.name,
-            **job.source.settings,
-            **job.method.settings,
-            **self.protocol.settings,
-            "seed": job.seed,
-            **scaling,
-        }
+        return self.job.method.settings | self._run_settings
 
     @cached_property
     def identity(self) -> dict[str, str]:
         """What the results depend on, beyond the settings."""
         return {
-            "code_version": code_version(self.job.method),
+            "code_version": self._method.code_version(),
             "data_checksum": self.dataset.checksum,
-            "data_source": "catalogue" if self.job.source.path is None else "file",
+            "data_source": self.job.source.kind,
         }
 
     @cached_property
+    def key(self) -> str:
+        """A hash of all that can change the results."""
+        names = [self.settings.get(key) for key in ("method", "pool", "method.bound")]
+        columns = [*map(str, self.dataset.X), self.dataset.target]  # Rules name them.
+        facts = [self._method.value, names, self._run_settings, self.identity, columns]
+        return digest(json.dumps(facts, sort_keys=True, default=str)).hex()
+
+    @cached_property
     def path(self) -> Path:
-        columns = list(self.dataset.X.columns)  # Not in the data's checksum, but rules name them.
-        described = json.dumps([self.settings, self.identity, columns], sort_keys=True)
-        return run_folder(self.job.results_dir, self.settings, digest(described).hex())
+        return run_folder(self.job.results_dir, self.settings, self.key)
+
+    def keeps(self, run: Run) -> bool:
+        """Whether the folds of `run` count, or are to be recomputed."""
+        return not self.job.force or run.provenance.get("attempt") == self.job.attempt
 
     def finished(self) -> Run | None:
-        """The stored run, if it has every fold."""
+        """The stored run, if it has every fold and they count."""
         run = Run.inspect(self.path)
-        return run if run.complete else None
+        return run if run.complete and self.keeps(run) else None
 
     def writer(self) -> RunWriter:
-        protocol = {"name": self.protocol.name, **vars(self.protocol)}
-        own = {*self.job.from_dataset, *self.job.source.settings}
-        defaults = [key for key in self.settings if {key, key.partition(".")[0]} & own]
+        job = self.job
+        own = {*job.from_dataset, *job.source.settings}
+        provenance = {
+            "folds_checksum": folds_checksum(self.folds),
+            "from_dataset": [key for key in self.settings if {key, key.partition(".")[0]} & own],
+            "changed": [key for key in self.settings if key in job.changed],
+            "positive": self.positive,
+            "own_measure": next((each.name for each in self.own_measures if each.is_own), None),
+            "attempt": job.attempt,
+        }
         return RunWriter(
             self.path,
-            config=self.job.config | {"protocol": protocol},
+            config=job.config | {"protocol": {"name": self.protocol.name, **vars(self.protocol)}},
             settings=self.settings,
-            provenance=self.identity
-            | {"folds_checksum": folds_checksum(self.folds), "from_dataset": defaults}
-            | environment(self.job.n_jobs),
+            provenance=self.identity | provenance | environment(job.n_jobs),
             classes=self.classes.tolist(),
             n_folds=len(self.folds),
         )
+
+    @cached_property
+    def _method(self) -> Description:
+        return Description([self.job.method.estimator, self.job.method.scoring])
+
+    @cached_property
+    def _run_settings(self) -> dict[str, Any]:
+        job, estimator = self.job, self.job.method.estimator
+        if job.positive is not None and len(self.classes) != 2:
+            raise InputError(
+                f"positive={job.positive} needs two classes, and {self.dataset.name} has "
+                f"{len(self.classes)}; name it in the measure, as in scoring=f1_{job.positive}"
+            )
+        is_scaled = uses_scaling(estimator) and not takes_raw_columns(estimator)
+        optional = {
+            "scaling": job.scaling if is_scaled else None,
+            "train_fraction": job.train_fraction if job.train_fraction < 1 else None,
+            "label_noise": job.label_noise or None,
+            "positive": job.positive,
+        }
+        return {
+            "dataset": self.dataset.name,
+            **Description(job.source.settings).value,
+            **self.protocol.settings,
+            "seed": job.seed,
+            **{key: value for key, value in optional.items() if value is not None},
+        }

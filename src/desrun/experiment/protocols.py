@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from desrun.core.arrays import Ints
+from desrun.core.arrays import Floats, Ints
 from desrun.core.errors import InputError, check_number
 from desrun.core.memo import digest
 from desrun.core.splitting import stratified_parts
@@ -16,12 +16,16 @@ from desrun.data import Dataset, Split
 
 @dataclass(frozen=True)
 class Protocol:
-    """Cross-validation (`folds`), a holdout (`test_fraction`), or the data's `predefined` split."""
+    """Cross-validation (`folds`), a holdout (`test_fraction`), or the data's `predefined` split.
+
+    If `ordered`, each test set lies later in time than all of its training rows.
+    """
 
     folds: int | None = None
     test_fraction: float | None = None
     predefined: bool = False
     repeats: int = 1
+    ordered: bool = False
 
     def __post_init__(self) -> None:
         if (self.folds is not None) + (self.test_fraction is not None) + self.predefined != 1:
@@ -31,13 +35,23 @@ class Protocol:
             )
         check_number("protocol.folds", self.folds, 2, whole=True, also=(None,))
         check_number("protocol.test_fraction", self.test_fraction, 0.01, 0.99, also=(None,))
-        check_number("protocol.repeats", self.repeats, 1, 1 if self.predefined else 1000)
+        fixed = self.predefined or self.ordered
+        check_number("protocol.repeats", self.repeats, 1, 1 if fixed else 1000)
+        if self.predefined and self.ordered:
+            raise InputError("protocol.ordered cannot change a predefined split; use protocol=time")
+
+    @property
+    def least_groups(self) -> int:
+        """How many groups it takes to fill the folds."""
+        return self.folds + self.ordered if self.folds else 5
 
     @property
     def name(self) -> str:
         """Follows the settings, so that five folds are never filed under `10fold`."""
         if self.predefined:
             return "predefined"
+        if self.ordered:
+            return f"time{self.folds}" if self.folds else "time_holdout"
         if self.folds is not None:
             return f"{self.folds}fold" if self.repeats == 1 else f"{self.repeats}x{self.folds}"
         return "holdout" if self.repeats == 1 else f"{self.repeats}xholdout"
@@ -57,13 +71,21 @@ def make_folds(dataset: Dataset, protocol: Protocol, seed: int) -> tuple[Split, 
     """Stratified folds, repeat by repeat. A group's rows stay on one side of every split."""
     if protocol.predefined:
         return _predefined(dataset)
+    if dataset.splits and dataset.groups_inferred:
+        raise InputError(
+            f"{dataset.name} comes split, so protocol={protocol.name} would mix its test rows "
+            "in; use protocol=predefined, or read the training file alone"
+        )
+    if protocol.ordered:
+        return _in_time_order(dataset, protocol)
     groups = None if dataset.groups is None else pd.factorize(dataset.groups)[0]
     units, unit = (len(dataset.y), "rows") if groups is None else (int(groups.max()) + 1, "groups")
     n_parts = protocol.folds or 2
     if units < n_parts:
+        advice = f"; try protocol.folds={units}" if units > 1 else ""
         raise InputError(
             f"protocol={protocol.name} needs at least {n_parts} {unit}, and {dataset.name} "
-            f"has {units}" + f"; try protocol.folds={units}" * (units > 1)
+            f"has {units}{advice}"
         )
     tests: list[Ints] = list(np.arange(n_parts)[:, None])
     if protocol.test_fraction is not None:
@@ -90,15 +112,57 @@ def _predefined(dataset: Dataset) -> tuple[Split, ...]:
             f"protocol=predefined needs data that comes split, and {dataset.name} does not; "
             "use protocol=10fold, or give your own file a dataset.test_path"
         )
-    if dataset.groups is not None:
+    if (given := dataset.given_groups) is not None:
         for split in dataset.splits:
-            both = np.intersect1d(dataset.groups[split.train], dataset.groups[split.test])
+            both = np.intersect1d(given[split.train], given[split.test])
             if len(both):
                 raise InputError(
                     f"{len(both)} groups of dataset.groups have rows in both the training and the "
                     "test file; use protocol=10fold, which keeps each group on one side"
                 )
     return dataset.splits
+
+
+def _in_time_order(dataset: Dataset, protocol: Protocol) -> tuple[Split, ...]:
+    """Each period is tested on all that came before it. Rows of one time stay together."""
+    n_rows = len(dataset.y)
+    times = np.arange(n_rows) if dataset.times is None else dataset.times
+    if protocol.folds:
+        shares = np.arange(1, protocol.folds + 1) / (protocol.folds + 1)
+    else:
+        shares = np.array([1 - (protocol.test_fraction or 0)])
+    moments, sizes = np.unique(times, return_counts=True)
+    before = (np.cumsum(sizes) - sizes)[1:]  # The rows before each time that can start a period.
+    if len(before) < len(shares):
+        raise InputError(
+            f"protocol={protocol.name} needs at least {len(shares) + 1} different times, and "
+            f"{dataset.name} has {len(moments)}"
+        )
+    starts = _distinct_nearest(before, shares * n_rows)
+    periods = np.searchsorted(moments[1:][starts], times, side="right")
+    splits = []
+    for period in range(1, len(shares) + 1):
+        earlier, tested = periods < period, periods == period
+        if dataset.groups is not None:
+            earlier &= ~np.isin(dataset.groups, dataset.groups[tested])
+        if not earlier.any():
+            raise InputError(
+                f"every group before period {period} is in it too, so nothing is left to train "
+                "on; if a group's past may predict its future, drop its column and set "
+                "dataset.group_ids=false"
+            )
+        splits.append(Split(np.flatnonzero(earlier), np.flatnonzero(tested)))
+    return tuple(splits)
+
+
+def _distinct_nearest(values: Ints, targets: Floats) -> list[int]:
+    """For each of the ascending `targets`, a different position in `values` that is near it."""
+    positions: list[int] = []
+    for at, target in enumerate(targets):
+        first = positions[-1] + 1 if positions else 0
+        allowed = values[first : len(values) - (len(targets) - 1 - at)]
+        positions.append(first + int(np.abs(allowed - target).argmin()))
+    return positions
 
 
 def _holdout_parts(fraction: float, units: int, grouped: bool) -> tuple[int, list[Ints]]:

@@ -1,22 +1,70 @@
 """Running jobs one after another, sharing what they have in common."""
 
+from dataclasses import dataclass
 from functools import cache
 
+from desrun.core.failures import describe
 from desrun.core.memo import Memo
 from desrun.core.parallel import limited_threads
 from desrun.data import Dataset
 from desrun.experiment.compiling import CompileFreeClock
 from desrun.experiment.fold import run_fold
-from desrun.experiment.job import Job, Source
+from desrun.experiment.job import Job
 from desrun.experiment.plan import Plan
+from desrun.experiment.protocols import Protocol
+from desrun.experiment.source import DataSource
 from desrun.store import Run
 
 _SHARED_BYTES = 512 * 2**20
 clock = cache(CompileFreeClock)
 
 
+@dataclass(frozen=True)
+class JobResult:
+    """How a job ended.
+
+    Attributes
+    ----------
+    run : Run or None
+        None if it failed.
+    computed : int
+        The folds that were not stored before.
+    failure : str or None
+        The cause, in one line.
+    error : BaseException or None
+        The exception itself, if it was raised in this process.
+    repeated : bool
+        An earlier job of the sweep is the same run.
+    """
+
+    run: Run | None
+    computed: int = 0
+    failure: str | None = None
+    error: BaseException | None = None
+    repeated: bool = False
+
+    @classmethod
+    def failed(cls, error: BaseException) -> "JobResult":
+        return cls(None, failure=describe(error), error=error)
+
+
 class Observer:
-    """Is told how a job is going. This one says nothing."""
+    """Is told how the work is going. This one says nothing."""
+
+    def notice(self, text: str) -> None:
+        """Something that the user should know, in one line."""
+
+    def read(self, dataset: Dataset) -> None:
+        """A dataset has been read."""
+
+    def starting(self, job: Job) -> None:
+        """A job is about to compute folds in this process."""
+
+    def ended(self, job: Job, result: JobResult) -> None:
+        """A job has finished or failed, in any process."""
+
+    def refused(self, label: str, cause: str) -> None:
+        """A job of a sweep has a bad setting, and will not run."""
 
     def waiting(self) -> None:
         """Another process is working on the same run."""
@@ -36,31 +84,33 @@ class Session:
 
     def __init__(self) -> None:
         self._memo = Memo(_SHARED_BYTES, clock())
-        self._latest: tuple[tuple[Source, bool], Dataset] | None = None
+        self._latest: tuple[tuple[DataSource, Protocol | None], Dataset] | None = None
 
     def plan(self, job: Job) -> Plan:
         """Read the job's data. Nothing is fitted or written."""
-        own_folds = job.protocol is not None and not job.protocol.predefined
-        wanted = (job.source, own_folds and job.source.path is not None)
+        wanted = (job.source, None if job.source.kind == "catalogue" else job.protocol)
         if self._latest is None or self._latest[0] != wanted:
             self._latest = None  # Let go of one dataset before reading the next.
             with limited_threads(job.n_jobs):
-                self._latest = (wanted, job.source.load(alone=wanted[1]))
+                self._latest = (wanted, job.source.load(job.protocol))
         return Plan(job, self._latest[1])
 
-    def run(self, plan: Plan, observer: Observer | None = None) -> Run:
+    def run(self, plan: Plan, observer: Observer | None = None) -> JobResult:
         """Compute and store the folds that are not stored yet; with `job.force`, all of them."""
-        if not plan.job.force and (run := plan.finished()):
-            return run
+        if run := plan.finished():
+            return JobResult(run)
         observer = observer or Observer()
+        observer.starting(plan.job)
         clock().on_compile = observer.compiling
         writer = plan.writer()
-        with (
-            writer.locked(lambda _: not plan.job.force, observer.waiting),
-            limited_threads(plan.job.n_jobs),
-        ):
-            observer.folds(writer.finished, len(plan.folds))
-            for fold in range(writer.finished, len(plan.folds)):
+        with writer.locked(plan.keeps, observer.waiting), limited_threads(plan.job.n_jobs):
+            if writer.damaged:
+                observer.notice(
+                    f"{writer.damaged} is damaged; recomputing the folds that it affects"
+                )
+            stored = writer.finished
+            observer.folds(stored, len(plan.folds))
+            for fold in range(stored, len(plan.folds)):
                 writer.add(run_fold(plan, fold, self._memo, observer.fitting))
                 observer.folds(fold + 1, len(plan.folds))
-            return Run.open(plan.path)
+            return JobResult(Run.open(plan.path), len(plan.folds) - stored)

@@ -1,5 +1,6 @@
 """A user's own scorer, applied to answers that are already made."""
 
+import inspect
 import pkgutil
 from collections.abc import Callable
 from typing import Any
@@ -21,13 +22,20 @@ class OwnScorer:
         found = _named(scoring) if isinstance(scoring, str) else scoring
         self._scorer = found if isinstance(found, _BaseScorer) else make_scorer(found)
         self.needs_probabilities = "predict_proba" in self._scorer._response_method
+        parameters = inspect.signature(self._scorer._score_func).parameters
+        self._takes_weights = not {"sample_weight", "kwargs"}.isdisjoint(parameters)
         if isinstance(scoring, str):
             self.name = scoring.rpartition(".")[2]
         else:
             self.name = getattr(self._scorer._score_func, "__name__", "score").strip("<>")
 
     def __call__(self, answers: Answers) -> float:
-        weights = {} if answers.weights is None else {"sample_weight": answers.weights}
+        is_weighted = answers.weights is not None and np.ptp(answers.weights) > 0
+        if is_weighted and not self._takes_weights:
+            raise InputError(
+                f"the rows have weights, so scoring={self.name} must take sample_weight"
+            )
+        weights = {"sample_weight": answers.weights} if is_weighted else {}
         return float(
             self._scorer(_Replay(answers), None, answers.classes[answers.truth], **weights)
         )

@@ -1,64 +1,193 @@
-"""From a dataset's rows to a fitted estimator: encoding, seeds and threads."""
+"""Fitting any classifier through the one contract: its seeds, its threads and its extra inputs."""
 
 import inspect
 import warnings
-from collections.abc import Callable
-from typing import Any
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
+import sklearn
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.utils.metadata_routing import get_routing_for_object
 
-from desrun.core.arrays import Ints
+from desrun.core.arrays import Array, Bools, Floats, Ints
+from desrun.core.contract import (
+    Classifier,
+    Progress,
+    Wrapper,
+    innermost,
+    layers,
+    preceding_steps,
+    wrapped,
+)
+from desrun.core.errors import InputError
 from desrun.core.parallel import thread_count
-from desrun.data import Dataset, Encoder, Split
-
-Progress = Callable[[int, int], None]
 
 
-def training_rows(split: Split) -> Ints:
-    """Every row that a method may learn from. A given selection set comes last."""
-    return split.train if split.selection is None else np.append(split.train, split.selection)
+@dataclass(frozen=True)
+class Extras:
+    """The keywords of `fit` that an estimator gets if it names them. See `Classifier`."""
+
+    groups: Ints | None = None
+    sample_weight: Floats | None = None
+    selection_rows: Bools | None = None
+    column_sources: Ints | None = None
+    progress: Progress | None = None
+
+    def of_rows(self, rows: Ints) -> Self:
+        """The same for a part of the rows."""
+        by_row = ("groups", "sample_weight", "selection_rows")
+        given = self.given()
+        return replace(self, **{name: given[name][rows] for name in by_row if name in given})
+
+    def given(self) -> dict[str, Any]:
+        """Those that are not None, by name."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if value is not None}
 
 
-def fit_encoder(dataset: Dataset, rows: Ints, scaling: str) -> Encoder:
-    everything = dataset.X if scaling == "thesis" else None
-    return Encoder(scale=scaling != "none").fit(dataset.X.take(rows), ranges_from=everything)
+def fresh_estimator(template: BaseEstimator, seed: int, n_jobs: int) -> BaseEstimator:
+    """An unfitted copy, seeded wherever it has no seed of its own, on at most `n_jobs` threads.
 
-
-def fresh_estimator(template: Any, seed: int, n_jobs: int) -> Any:
-    """An unfitted copy, seeded wherever it has no seed of its own, on at most `n_jobs` threads."""
+    The innermost classifier gets `seed` itself, so that a wrapper does not change what it draws.
+    """
     estimator = clone(template)
-    values = estimator.get_params()
-    names = {key: key.rpartition("__")[2] for key in values}
-    seeds = [key for key in values if names[key] == "random_state" and values[key] is None]
-    if type(estimator).__module__.startswith("desrun."):  # Ours seed their own parts.
-        seeds = [key for key in seeds if "__" not in key]
-    threaded = [key for key in values if names[key] == "n_jobs"]
+    for path, part in parts(estimator):
+        if getattr(part, "random_state", 0) is None:
+            part.random_state = seed if part is innermost(estimator) else _seed_at(path, seed)
+    threaded = [key for key in estimator.get_params() if key.rpartition("__")[2] == "n_jobs"]
     outermost = min((key.count("__") for key in threaded), default=0)
     threads = {key: thread_count(n_jobs) if key.count("__") == outermost else 1 for key in threaded}
-    return estimator.set_params(**dict.fromkeys(seeds, seed), **threads)
+    return estimator.set_params(**threads)
 
 
-def fit_estimator(
-    estimator: Any,
-    X: Any,
-    dataset: Dataset,
-    split: Split,
-    column_sources: Ints | None,
-    progress: Progress | None,
-) -> None:
-    """Fit on `X`, the split's training rows, with whichever extras the estimator's `fit` takes."""
-    rows = training_rows(split)
-    extras = {
-        "groups": None if dataset.groups is None else dataset.groups[rows],
-        "selection_rows": None
-        if split.selection is None
-        else np.arange(len(split.train), len(rows)),
-        "column_sources": column_sources,
-        "progress": progress,
-    }
-    accepted = inspect.signature(estimator.fit).parameters
-    given = {key: value for key, value in extras.items() if key in accepted and value is not None}
+def seed_of(estimator: BaseEstimator) -> int | None:
+    """The seed of the innermost layer that takes one."""
+    seeds = [getattr(layer, "random_state", None) for layer in layers(estimator)]
+    return next((int(seed) for seed in reversed(seeds) if isinstance(seed, int | np.integer)), None)
+
+
+def parts(estimator: BaseEstimator) -> Iterator[tuple[str, Any]]:
+    """`estimator`, and the estimators and splitters in it, less those inside desrun's own."""
+    yield "", estimator
+    sealed = [""] if _manages_its_parts(estimator) else []
+    for path, value in sorted(estimator.get_params().items()):
+        is_part = _is_estimator(value) or hasattr(value, "get_n_splits")
+        if is_part and not path.startswith(tuple(sealed)):
+            yield path, value
+            if _manages_its_parts(value):
+                sealed.append(f"{path}__")
+
+
+def fit_estimator(estimator: BaseEstimator, X: Any, y: Array | pd.Series, extras: Extras) -> None:
+    """Fit `estimator`, giving each of its layers the `extras` that it takes."""
+    given = extras.given()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'n_jobs' has no effect")  # We set it, not the user.
-        estimator.fit(X, dataset.y[rows], **given)
+        if isinstance(estimator, Wrapper):
+            estimator.fit(X, y, **given)
+        elif given.keys() - {"progress"} and _needs_routing(estimator):
+            _fit_routed(estimator, X, y, given)
+        else:
+            estimator.fit(X, y, **_accepted(estimator, given))
+
+
+def _accepted(estimator: BaseEstimator, given: dict[str, Any]) -> dict[str, Any]:
+    named = inspect.signature(estimator.fit).parameters
+    if "sample_weight" in given and "sample_weight" not in named:
+        raise InputError(
+            f"dataset.weights cannot be honoured: {type(estimator).__name__} takes no row weights"
+        )
+    return {name: value for name, value in given.items() if name in named}
+
+
+def _needs_routing(estimator: BaseEstimator) -> bool:
+    """Whether it is an object of scikit-learn's that splits rows or holds a classifier."""
+    if isinstance(estimator, Classifier):
+        return False
+    holds_ours = any(isinstance(part, Classifier) for _, part in parts(estimator))
+    return holds_ours or bool(wrapped(estimator)) or bool(_splitting_parts(estimator))
+
+
+def _fit_routed(estimator: BaseEstimator, X: Any, y: Any, given: dict[str, Any]) -> None:
+    """scikit-learn's metadata routing carries the extras inward, cut to each split's rows."""
+    given.pop("progress", None)  # A search may send its fits to other processes.
+    if any(map(preceding_steps, layers(estimator))):
+        given.pop("column_sources", None)  # The columns that arrive are other ones.
+    _accepted(innermost(estimator), given)
+    with sklearn.config_context(enable_metadata_routing=True):
+        for _, part in parts(estimator):
+            _request(part, given)
+        if "groups" in given:
+            _split_by_groups(estimator, y, given["groups"])
+        wanted = get_routing_for_object(estimator).consumes("fit", given)
+        try:
+            estimator.fit(X, y, **{name: given[name] for name in wanted})
+        except UnsetMetadataPassedError as error:
+            raise InputError(
+                f"dataset.weights cannot reach the scorer of {type(estimator).__name__}; "
+                "use the setting search= instead"
+            ) from error
+    _forget_requests(estimator)
+
+
+def _request(part: Any, given: dict[str, Any]) -> None:
+    for method in ("fit", "score"):
+        if hasattr(part, f"set_{method}_request"):
+            named = inspect.signature(getattr(part, method)).parameters
+            getattr(part, f"set_{method}_request")(**{key: True for key in given if key in named})
+
+
+def _forget_requests(estimator: BaseEstimator) -> None:
+    """They are no part of the fitted model, and must not be saved with it."""
+    for _, part in parts(estimator):
+        vars(part).pop("_metadata_request", None)
+    for inner in wrapped(estimator):
+        _forget_requests(inner)
+
+
+def _splitting_parts(estimator: BaseEstimator) -> list[BaseEstimator]:
+    return [
+        part
+        for _, part in parts(estimator)
+        if _is_estimator(part) and part.get_params(deep=False).get("cv", "prefit") != "prefit"
+    ]
+
+
+def _split_by_groups(estimator: BaseEstimator, y: Any, groups: Ints) -> None:
+    """Replace each inner cross-validation that would split a group by one with as many folds."""
+    from sklearn.model_selection import StratifiedGroupKFold, check_cv
+
+    for owner in _splitting_parts(estimator):
+        splitter = check_cv(owner.cv)
+        if not get_routing_for_object(splitter).consumes("split", ["groups"]):
+            n_splits = max(2, min(splitter.get_n_splits(y), len(np.unique(groups))))
+            owner.cv = StratifiedGroupKFold(n_splits, shuffle=True, random_state=0)
+        if not _routes_groups_to_splitter(owner):
+            if len(_splitting_parts(estimator)) > 1:
+                raise InputError(
+                    f"{type(owner).__name__} cannot keep groups together inside another "
+                    "cross-validation; use the settings search= and calibration= instead"
+                )
+            owner.cv = list(owner.cv.split(y, y, groups))
+
+
+def _routes_groups_to_splitter(owner: BaseEstimator) -> bool:
+    routing = get_routing_for_object(owner)
+    return isinstance(routing, Iterable) and "splitter" in dict(routing)
+
+
+def _manages_its_parts(value: Any) -> bool:
+    return isinstance(value, Classifier) and not isinstance(value, Wrapper)
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def _seed_at(path: str, seed: int) -> int:
+    return int(np.random.SeedSequence([seed, zlib.crc32(path.encode())]).generate_state(1)[0] >> 1)

@@ -45,8 +45,7 @@ class Result:
     @cached_property
     def columns(self) -> dict[str, Floats]:
         """The numeric columns of the folds, and `seconds`, which is fitting plus predicting."""
-        numeric = self.run.folds().select_dtypes("number")
-        columns = dict(zip(numeric.columns.tolist(), numeric.to_numpy(float).T, strict=True))
+        columns = self.run.numbers
         return columns | {"seconds": columns["fit_seconds"] + columns["predict_seconds"]}
 
     def mean(self, name: str) -> float:

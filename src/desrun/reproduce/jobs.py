@@ -1,29 +1,23 @@
-"""Running the jobs of many tables: each once, in batches that share a pool, on every core."""
+"""Running the jobs of many tables: each once, on every core."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, replace
-from pathlib import Path
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-import joblib
-
-from desrun.cli.progress import Bars, brief_warnings, say
-from desrun.config.build import build_job
+from desrun.config.build import build_job, launcher_of
 from desrun.config.compose import Composer, Request
+from desrun.console.progress import bar, brief_warnings, say
 from desrun.core.errors import InputError
-from desrun.core.failures import describe
 from desrun.core.parallel import thread_count
-from desrun.data.catalogue import catalogue
-from desrun.experiment import Session
-from desrun.reproduce.plans import TablePlan, as_overrides
+from desrun.experiment import Job, JobResult, Launcher, Observer, execute
+from desrun.reproduce.plans import TablePlan
 from desrun.reproduce.views.sheet import Point
 from desrun.store import Run
 
 JobKey = tuple[str | None, frozenset[tuple[str, str]]]
 Outcomes = dict[JobKey, Run | str]
 """Each job's run, or the cause of its failure."""
-
-_SHARING_AXES = ("method", "metric", "seed")
 
 
 def job_key(plan: TablePlan, point: Point) -> JobKey:
@@ -35,80 +29,62 @@ def label(point: Point) -> str:
     return " ".join(f"{key}={value}" for key, value in point.items())
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Jobs that differ only in method, metric and seed, each with the experiment that wants it."""
+class TableRequests:
+    """Composes the points of tables, with the user's further `arguments` applied to each."""
 
-    shared: Point
-    jobs: dict[JobKey, tuple[str, Point]]
-    overrides: Sequence[str]
-    folders: Sequence[Path]
+    def __init__(self, composer: Composer, arguments: Sequence[str]) -> None:
+        self._composer = composer
+        self._arguments = arguments
+        self._first: dict[str | None, dict[str, object]] = {}
 
-    @property
-    def cells(self) -> int:
-        entry = catalogue()[self.shared["dataset"]]
-        return sum(entry.rows) * len(entry.feature_names) * len(self.jobs)
-
-    def requests(self, composer: Composer) -> Iterator[tuple[JobKey, Point, Request]]:
-        """Composing takes as long as a small job, so the seeds of one job share it."""
-        composed: dict[str, Request] = {}
-        for key, (name, point) in sorted(self.jobs.items(), key=lambda job: job[1][1]["seed"]):
-            unseeded = {axis: value for axis, value in point.items() if axis != "seed"}
-            if label(unseeded) not in composed:
-                arguments = [f"experiment={name}", *as_overrides(unseeded), *self.overrides]
-                config = composer.hydra_config(arguments)
-                composed[label(unseeded)] = Request.of(config, config.hydra)
-            request, seed = composed[label(unseeded)], int(point["seed"])
-            overrides = (*request.overrides, f"++seed={seed}")
-            yield (
-                key,
-                point,
-                replace(request, overrides=overrides, config=request.config | {"seed": seed}),
-            )
+    def of(self, plan: TablePlan, point: Point) -> Request:
+        words = [f"{key}={value}" for key, value in point.items()]
+        axes, for_hydra = self._composer.read([*words, *self._arguments], sweeping=False)
+        values = {key: each for key, (each,) in axes.items()}
+        # One table stands for its whole thesis, so that each file is composed once.
+        first = self._first.setdefault(plan.spec.get("thesis"), values | {"experiment": plan.name})
+        return self._composer.request(
+            values | {"experiment": first["experiment"]}, for_hydra, first
+        )
 
 
-def batches(
-    points: Sequence[tuple[TablePlan, Point]], overrides: Sequence[str], folders: Sequence[Path]
-) -> list[Batch]:
-    """The largest first, so that no core is left with one at the end."""
-    found: dict[frozenset[tuple[str, str]], Batch] = {}
+def run_points(points: Sequence[tuple[TablePlan, Point]], requests: TableRequests) -> Outcomes:
+    """Run each distinct point. Without a launcher, there is a process for each core."""
+    outcomes: Outcomes = {}
+    jobs: dict[JobKey, Job] = {}
     for plan, point in points:
-        shared = {key: value for key, value in point.items() if key not in _SHARING_AXES}
-        batch = found.setdefault(frozenset(shared.items()), Batch(shared, {}, overrides, folders))
-        batch.jobs.setdefault(job_key(plan, point), (plan.name, point))
-    return sorted(found.values(), key=lambda batch: -batch.cells)
-
-
-def run_batches(work: Sequence[Batch], n_jobs: int, force: bool) -> Outcomes:
-    cores, total = thread_count(n_jobs), sum(len(batch.jobs) for batch in work)
-    processes = max(1, min(cores, len(work)))
-    parallel = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
-    outcomes: Outcomes = {}
-    try:
-        for shared, finished, computed in parallel(
-            joblib.delayed(_run)(batch, cores // processes, force) for batch in work
-        ):
-            outcomes |= finished
-            news = f"{computed} folds computed" if computed else "nothing new"
-            say(f"[{len(outcomes)}/{total}] {label(shared)}: {news}")
-    except BrokenExecutor as error:
-        raise InputError(
-            "a worker was killed, perhaps for lack of memory; continue with n_jobs=1"
-        ) from error
-    return outcomes
-
-
-def _run(batch: Batch, threads: int, force: bool) -> tuple[Point, Mapping[JobKey, Run | str], int]:
-    outcomes: Outcomes = {}
-    session, computed = Session(), 0
-    with Composer(batch.folders) as composer, brief_warnings():
-        for key, point, request in batch.requests(composer):
+        if (key := job_key(plan, point)) not in jobs and key not in outcomes:
+            request = requests.of(plan, point)
             try:
-                job = replace(build_job(request), n_jobs=threads, force=force)
-                with Bars(label(point), shown=False) as bars:
-                    outcomes[key] = session.run(session.plan(job), bars)
-                computed += bars.computed
-            except Exception as error:
-                outcomes[key] = describe(error)
-                say(f"{label(point)}: FAILED: {outcomes[key]}", error=True)
-    return batch.shared, outcomes, computed
+                jobs[key] = replace(build_job(request), label=label(point))
+            except InputError as error:
+                outcomes[key] = str(error)
+    if not jobs:
+        return outcomes
+    launcher = launcher_of(request)
+    if launcher is None and thread_count(request.config["n_jobs"]) > 1:
+        launcher = Launcher("joblib")
+    with (
+        brief_warnings(),
+        bar("jobs", len(jobs), mininterval=0.1 if sys.stderr.isatty() else 30) as shown,
+    ):
+        results = execute(list(jobs.values()), _Counter(shown), launcher)
+    computed = sum(result.computed for result in results)
+    say(f"{len(jobs)} jobs: {f'{computed} folds computed' if computed else 'nothing new'}")
+    ended = (result.run or str(result.failure) for result in results)
+    return outcomes | dict(zip(jobs, ended, strict=True))
+
+
+class _Counter(Observer):
+    """There are too many jobs for a line each."""
+
+    def __init__(self, shown: Any) -> None:
+        self._shown = shown
+
+    def notice(self, text: str) -> None:
+        say(text)
+
+    def ended(self, job: Job, result: JobResult) -> None:
+        self._shown.update()
+        if result.failure is not None:
+            say(f"{job.label}: FAILED: {result.failure}", error=True)

@@ -5,17 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from desrun.cli.progress import say
-from desrun.cli.sweep import run_requests
 from desrun.config.build import build_job
 from desrun.config.compose import Composer, Request
-from desrun.config.overrides import alternatives, key_of
+from desrun.config.overrides import key_of
+from desrun.console.progress import say
 from desrun.data import DatasetUnavailable, load_dataset
 from desrun.report.naming import name_methods
 from desrun.report.results import Result
 from desrun.report.wording import count, some
-from desrun.reproduce.jobs import JobKey, Outcomes, batches, job_key, label, run_batches
-from desrun.reproduce.plans import TablePlan, as_overrides, plan_tables
+from desrun.reproduce.jobs import JobKey, Outcomes, TableRequests, job_key, label, run_points
+from desrun.reproduce.plans import TablePlan, plan_tables
 from desrun.reproduce.views import Sheet, make_page, write_pages
 from desrun.store import Run
 
@@ -26,29 +25,23 @@ def make_pages(
     names: Sequence[str], arguments: Sequence[str], folders: Sequence[Path], indexed: Sequence[str]
 ) -> bool:
     """Returns whether every job succeeded. An absent dataset is no failure."""
-    with Composer(folders) as composer:
-        plans, others = plan_tables(names, arguments, composer, folders)
-        overrides = [alternatives(each, False, folders)[0] for each in others]
+    composer = Composer(folders)
+    plans, others = plan_tables(names, arguments, composer)
+    requests = TableRequests(composer, others)
 
-        def request_for(plan: TablePlan, dataset: str) -> Request:
-            first = {key: values[0] for key, values in plan.sweeps[0].items()}
-            point = as_overrides(first | {"dataset": dataset})
-            config = composer.hydra_config([f"experiment={plan.name}", *point, *overrides])
-            return Request.of(config, config.hydra)
+    def request_for(plan: TablePlan, dataset: str) -> Request:
+        first = {key: values[0] for key, values in plan.sweeps[0].items()}
+        return requests.of(plan, first | {"dataset": dataset})
 
-        sample = request_for(plans[0], plans[0].datasets[0])
-        job = build_job(sample)
-        absent = _absent(plans, job.source.data_dir)
-        configs = {
-            plan.name: {name: request_for(plan, name).config for name in plan.datasets}
-            for plan in plans
-            if plan.only_describes
-        }
-        points = [(plan, point) for plan in plans for point in plan.points(absent)]
-        work = batches(points, overrides, folders)
-        if launched := sample.launcher != "basic" and bool(work):
-            run_requests([each for b in work for *_, each in b.requests(composer)], composer)
-    outcomes = run_batches(work, job.n_jobs, job.force and not launched)
+    job = build_job(request_for(plans[0], plans[0].datasets[0]))
+    absent = _absent(plans, job.source.data_dir)
+    configs = {
+        plan.name: {name: request_for(plan, name).config for name in plan.datasets}
+        for plan in plans
+        if plan.only_describes
+    }
+    points = [(plan, point) for plan in plans for point in plan.points(absent)]
+    outcomes = run_points(points, requests)
 
     results = {key: _result(run) for key, run in outcomes.items() if isinstance(run, Run)}
     changes = [each for each in arguments if not key_of(each).startswith(_INERT)]
@@ -102,7 +95,7 @@ def _sheet(
     changes: Sequence[str],
 ) -> Sheet:
     keyed = [(point, job_key(plan, point)) for point in plan.points(absent)]
-    cautions = [f"Not the standard table: run with {' '.join(changes)}."] * bool(changes)
+    cautions = [f"Not the standard table: run with {' '.join(changes)}."] if changes else []
     if failed := [
         f"{label(point)} ({outcomes[key]})" for point, key in keyed if key not in results
     ]:

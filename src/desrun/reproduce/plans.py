@@ -1,5 +1,6 @@
 """From the experiment files of the theses' tables to the jobs that they need."""
 
+import copy
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
-
-from desrun.config.choices import GROUPS, choices, description
+from desrun.config.choices import choices
 from desrun.config.compose import Composer
-from desrun.config.overrides import alternatives, key_of
+from desrun.config.overrides import alternatives, key_of, plain_value
+from desrun.config.resolving import set_value
 from desrun.core.errors import InputError, check_choice
 from desrun.data.catalogue import catalogue
 from desrun.reproduce.views.sheet import Point, dataset_to_run
@@ -52,13 +52,13 @@ class TablePlan:
 
 
 def plan_tables(
-    names: Sequence[str], overrides: Sequence[str], composer: Composer, folders: Sequence[Path]
+    names: Sequence[str], overrides: Sequence[str], composer: Composer
 ) -> tuple[list[TablePlan], list[str]]:
     """The tables that `overrides` leave something of, and the overrides that narrow no axis."""
-    own = [f"++{each.lstrip('+')}" for each in overrides if key_of(each).startswith("experiment.")]
-    plans = [_read(name, own, composer, folders) for name in names]
+    own = [each for each in overrides if key_of(each).startswith("experiment.")]
+    plans = [_read(name, own, composer) for name in names]
     keys = {key for plan in plans for key in plan.sweeps[0]}
-    chosen = _axes([each for each in overrides if key_of(each) in keys], folders)
+    chosen = _axes([each for each in overrides if key_of(each) in keys], composer.loader.folders)
     for key in chosen.keys() - {"seed"}:
         known = [value for plan in plans for axes in plan.sweeps for value in axes.get(key, [])]
         for value in chosen[key]:
@@ -72,26 +72,23 @@ def plan_tables(
     return narrowed, [each for each in overrides if key_of(each) not in keys]
 
 
-def as_overrides(point: Point) -> list[str]:
-    return [f"{'' if key in GROUPS else '++'}{key}={value}" for key, value in point.items()]
-
-
-def _read(
-    name: str, overrides: Sequence[str], composer: Composer, folders: Sequence[Path]
-) -> TablePlan:
-    config = composer.hydra_config([f"experiment={name}", *overrides])
-    spec: Any = OmegaConf.to_container(config.experiment)
-    params = dict(config.hydra.sweeper.params)
+def _read(name: str, overrides: Sequence[str], composer: Composer) -> TablePlan:
+    composed, folders = composer.loader.load([f"experiment={name}"]), composer.loader.folders
+    config = {"experiment": copy.deepcopy(composed.values["experiment"])}
+    for override in overrides:
+        set_value(config, key_of(override), plain_value(override))
+    spec = config["experiment"]
+    params = dict(composed.hydra.sweeper.params)
     sweeps = [params, *(params | more for more in spec.get("also", []))]
     axes = [_axes([f"{key}={value}" for key, value in each.items()], folders) for each in sweeps]
     for dataset in axes[0]["dataset"]:
         check_choice("dataset", dataset, catalogue())
-    return TablePlan(name, description(choices("experiment", folders)[name]), spec, axes)
+    return TablePlan(name, choices("experiment", folders)[name].description, spec, axes)
 
 
 def _axes(arguments: Sequence[str], folders: Sequence[Path]) -> Axes:
     axes = {
-        key_of(argument): [each.partition("=")[2] for each in alternatives(argument, True, folders)]
+        key_of(argument): alternatives(key_of(argument), argument.partition("=")[2], folders)
         for argument in arguments
     }
     for seed in axes.get("seed", []):

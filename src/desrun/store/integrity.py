@@ -7,8 +7,8 @@ end of that fold. So damage costs only the folds from the first that it touches.
 import csv
 import io
 import json
+import re
 import zlib
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -72,8 +72,9 @@ def format_1_condition(path: Path) -> Condition:
         if not content.endswith(b"\n"):
             return Condition(0, name)
     folds = read_rows(contents[layout.FOLDS])
-    tested = Counter(row.get("fold") for row in read_rows(contents[layout.PREDICTIONS]))
-    if any(str(tested[row.get("fold")]) != row.get("n_test") for row in folds):
+    lines = re.sub(rb'"[^"]*"', b"", contents[layout.PREDICTIONS])  # A label may hold a line break.
+    tested = [lines.count(f"\n{row.get('fold')},".encode()) for row in folds]
+    if list(map(str, tested)) != [row.get("n_test") for row in folds]:
         return Condition(0, layout.PREDICTIONS)
     return Condition(len(folds))
 

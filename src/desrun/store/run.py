@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -89,7 +90,17 @@ class Run:
 
     def folds(self) -> pd.DataFrame:
         """One row a fold: scores, chosen settings and timings."""
-        return self._folds.copy()
+        return self._read(layout.FOLDS)
+
+    @cached_property
+    def numbers(self) -> dict[str, Floats]:
+        """The numeric columns of `folds()`, NaN where empty. It is ten times as quick to read."""
+        rows = integrity.read_rows((self.path / layout.FOLDS).read_bytes())[: self.finished]
+        columns = {}
+        for name in (name for name in rows[0] if name not in self.text_columns[layout.FOLDS]):
+            with suppress(ValueError):
+                columns[name] = np.array([float(row[name] or "nan") for row in rows])
+        return columns
 
     def predictions(self) -> pd.DataFrame:
         """Columns fold, row (the position in the dataset), true, predicted and any weight."""
@@ -135,7 +146,6 @@ class Run:
         """As `get_measure`, but the name of a column of folds.csv is a measure too."""
         if isinstance(scoring, str) and scoring == "cost":
             return Measure("cost", "mean cost", greater_is_better=False, is_percentage=False)
-        stored = self._folds.select_dtypes("number").columns
         if isinstance(scoring, str) and scoring == self.provenance.get("own_measure"):
             return Measure(scoring, scoring.replace("_", " "), is_percentage=False)
         try:
@@ -143,7 +153,7 @@ class Run:
         except InputError:
             if not isinstance(scoring, str) or "." in scoring:
                 raise
-            guess = nearest(scoring, [*MEASURES, *stored])
+            guess = nearest(scoring, [*MEASURES, *self.numbers])
             raise InputError(
                 f"{scoring!r} is not a measure; did you mean {guess!r}? (one of "
                 f"{', '.join(MEASURES)}, or your own as module.function)"
@@ -157,15 +167,11 @@ class Run:
                 f"{name} has no stored probabilities, which {measure.name} needs: the method "
                 "gives none, or desrun 0.1 made the run"
             )
-        if measure.name in self._folds and not measure.is_own:
-            return np.asarray(self._folds[measure.name], np.float64)
+        if measure.name in self.numbers and not measure.is_own:
+            return self.numbers[measure.name]
         if measure.of_counts is None and measure.of_answers is None:
             raise InputError(f"{name} has no column {measure.name}")
         return np.array([measure.score(answers) for answers in self.answers()])
-
-    @cached_property
-    def _folds(self) -> pd.DataFrame:
-        return self._read(layout.FOLDS)
 
     def _codes(self, labels: pd.Series) -> Ints:
         return np.asarray(pd.Index(self.classes).get_indexer(labels))

@@ -60,6 +60,7 @@ class RunWriter:
         n_folds: int,
     ) -> None:
         self.path = path
+        self.damaged: Path | None = None
         self._config = config
         self._manifest: dict[str, Any] = {
             layout.FORMAT_KEY: layout.FORMAT,
@@ -96,6 +97,8 @@ class RunWriter:
             lock.acquire()
         try:
             run = Run.inspect(self.path)
+            if run.damaged and (self.path / layout.FOLDS).exists():
+                self.damaged = self.path / run.damaged
             if run.finished and keeps(run):
                 self._resume(run)
             yield

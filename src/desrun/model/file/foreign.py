@@ -9,6 +9,8 @@ import numpy as np
 from desrun.core.errors import InputError
 from desrun.model.file.foreign_checks import check_foreign
 
+_COLUMN_TESTS = ("f_classif", "chi2", "mutual_info_classif")
+
 
 def pack(objects: list[object]) -> tuple[bytes, list[str]]:
     """The objects as a skops file, and the names in it that skops itself does not trust."""
@@ -87,9 +89,16 @@ def _check_trusted(names: list[str], trust: frozenset[str]) -> None:
 
 
 def _is_scikit_learns(name: str) -> bool:
-    """A class that scikit-learn defines: not a function, nor something that it only imports."""
+    """A class that scikit-learn or imbalanced-learn defines, and does not just import.
+
+    Of their functions, only the tests by which feature selectors rank columns are allowed.
+    """
     module, _, short = name.rpartition(".")
-    if not module.startswith("sklearn.") or {"tests", "externals"} & set(module.split(".")):
+    if module.startswith("sklearn.feature_selection.") and short in _COLUMN_TESTS:
+        return True
+    if not module.startswith(("sklearn.", "imblearn.")) or {"tests", "externals"} & set(
+        module.split(".")
+    ):
         return False
     kind = getattr(import_module(module), short, None)
     return isinstance(kind, type) and kind.__module__ == module

@@ -1,0 +1,6 @@
+# OLA among the members that tell the neighbours' classes apart
+name: fire_ola
+_target_: desrun.FIRE
+k: auto
+selector:
+  _target_: desrun.OLA

@@ -1,0 +1,192 @@
+"""From a resolved configuration to a `Method`: the estimator, its pool and the steps around it."""
+
+import inspect
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import BaseEstimator, clone, is_regressor
+
+import desrun
+from desrun.config.compose import Request
+from desrun.config.defaults import flat_settings
+from desrun.config.schemas import UnknownSettingError
+from desrun.config.targets import SELECTION_SETTINGS, build_target, import_from
+from desrun.core.contract import Classifier, innermost
+from desrun.core.errors import InputError, check_choice
+from desrun.experiment import Method
+from desrun.experiment.identity import Description
+from desrun.measures import MEASURES, Scoring, get_measure
+from desrun.model.fitting import parts
+from desrun.model.recipe import Recipe
+
+_OFF = (None, False, "none")
+
+
+def build_method(request: Request) -> Method:
+    """The method of one job, with its parameters checked. Its settings are those that it uses."""
+    estimator, settings = _classifier(request)
+    recipe, used = _recipe(request, estimator)
+    for key, _ in searched_settings(request.config["search"]):
+        if key in request.asked:
+            raise InputError(f"{key} is both set and searched; leave one of them out")
+        settings.pop(key, None)
+    # A standard measure is stored anyway, so it is a setting only if it steers something.
+    is_standard = isinstance(recipe.scoring, str) and recipe.scoring in MEASURES
+    if is_standard and not recipe.uses_scoring(estimator):
+        recipe = replace(recipe, scoring=None)
+        del used["scoring"]
+    return Method(recipe.around(estimator), settings | used, recipe.scoring, recipe.costs)
+
+
+def _classifier(request: Request) -> tuple[BaseEstimator, dict[str, Any]]:
+    config = request.config
+    built, settings = _group(request, "method")
+    if not hasattr(built, "predict") and isinstance(built, desrun.Selector):
+        keys = [*SELECTION_SETTINGS, "pool"] if built.own_pool is None else [*SELECTION_SETTINGS]
+        built = desrun.DynamicEnsemble(selector=built)
+    elif all(hasattr(type(built), name) for name in ("fit", "predict", "get_params")) and not (
+        hasattr(built, "__sklearn_tags__") and is_regressor(built)
+    ):
+        built = _unseeded(clone(built), settings)
+        asked = {key.partition(".")[0] for key in request.asked}
+        keys = [
+            key
+            for key in (*SELECTION_SETTINGS, "pool")
+            if key in asked and _is_ensembles(built, key)
+        ]
+    else:
+        target = config["method"].get("_target_", config["method"]["name"])
+        raise InputError(
+            f"method._target_={target} is neither a scikit-learn classifier nor a desrun.Selector"
+        )
+    for key in keys:
+        value, own = _group(request, key) if key == "pool" else (config[key], {key: config[key]})
+        innermost(built).set_params(**{key: value})
+        if own != {"selection_fraction": 0.5}:  # Named only when set, as the steps are.
+            settings |= own
+    return built, settings
+
+
+def _is_ensembles(estimator: BaseEstimator, key: str) -> bool:
+    """Whether `key` is a parameter of a ready-made DynamicEnsemble in `estimator`."""
+    inner = innermost(estimator)
+    takes_it = isinstance(inner, Classifier) and key in inner.get_params(deep=False)
+    return takes_it and isinstance(inner, desrun.DynamicEnsemble)
+
+
+def _group(request: Request, group: str) -> tuple[Any, dict[str, Any]]:
+    """The object of one group, and its settings: from its file, or else from its own parameters."""
+    node = request.config[group]
+    if group == "resample":
+        node = {key: value for key, value in node.items() if key != "rows"}
+    built = build_target(group, node, request.folders)
+    if "_given_" in node:
+        parameters = Description(built, skip_defaults=True).value
+        node = {"name": node["name"]} | (
+            parameters if isinstance(parameters, dict) else {"members": parameters}
+        )
+    return built, Description(flat_settings(group, node)).value
+
+
+def _unseeded(estimator: BaseEstimator, settings: Mapping[str, Any]) -> BaseEstimator:
+    """A seed that is only its class's default, as Perceptron's 0 is, gives way to the run's."""
+    if not any(
+        key.endswith("random_state") or "random_state" in str(value)
+        for key, value in settings.items()
+    ):
+        for _, part in parts(estimator):
+            parameter = inspect.signature(type(part)).parameters.get("random_state")
+            if parameter is not None and getattr(part, "random_state", None) == parameter.default:
+                part.random_state = None
+    return estimator
+
+
+def _recipe(request: Request, estimator: BaseEstimator) -> tuple[Recipe, dict[str, Any]]:
+    config = request.config
+    options = {
+        key: config[key] for key in ("calibration", "decision", "costs") if config[key] not in _OFF
+    }
+    if options.get("calibration") is True:
+        options["calibration"] = "sigmoid"
+    used = Description(options).value
+    if (scoring := _scoring(request)) is not None:
+        options["scoring"], used["scoring"] = scoring, get_measure(scoring).name
+    for group, needed in (("features", "get_support"), ("resample", "fit_resample")):
+        if config[group].keys() - {"name"}:
+            options[group], settings = _group(request, group)
+            if not hasattr(options[group], needed):
+                raise InputError(f"{group}={settings[group]} cannot be used: it has no {needed}")
+            used |= settings
+    if "resample" in options and "resample_rows" in innermost(estimator).get_params(deep=False):
+        options["resample_rows"] = used["resample.rows"] = config["resample"].get("rows", "both")
+        check_choice("resample.rows", used["resample.rows"], ("pool", "selection", "both"))
+    if searched := dict(searched_settings(config["search"])):
+        options["search"] = {
+            _parameter(key, estimator, options): values for key, values in searched.items()
+        }
+        options |= {key: config[key] for key in ("search_trials", "search_folds")}
+        used["search"] = json.dumps(Description(searched).value, ensure_ascii=False)
+        used |= {
+            key: config[key] for key in ("search_trials", "search_folds") if key in request.changed
+        }
+    return Recipe(**options), used
+
+
+def _scoring(request: Request) -> Scoring | None:
+    """None for accuracy. A dotted name is imported here, where the user's folders are known."""
+    scoring = request.config["scoring"]
+    if (
+        isinstance(scoring, str)
+        and "." in scoring
+        and not scoring.startswith(tuple(f"{name}_" for name in MEASURES))
+    ):
+        folders = [folder / part for folder in request.folders for part in ("method", "")]
+        scoring = import_from("scoring", scoring, folders)
+    return None if scoring in (None, "accuracy") else scoring
+
+
+def searched_settings(search: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each dotted key under `search`, with its values. One without a group is the method's."""
+    if search in _OFF and not prefix:
+        return
+    if not isinstance(search, dict) or "low" in search or "high" in search:
+        if not prefix:
+            raise InputError(f"search={search} must name parameters, as in search.method.k=[3,5,7]")
+        key = prefix.removesuffix(".")
+        is_placed = key.partition(".")[0] in (
+            "method",
+            "pool",
+            "features",
+            "resample",
+            *SELECTION_SETTINGS,
+        )
+        yield (
+            key if is_placed else f"method.{key}",
+            list(search) if isinstance(search, range | tuple) else search,
+        )
+        return
+    for name, values in search.items():
+        yield from searched_settings(values, f"{prefix}{name}.")
+
+
+def _parameter(key: str, estimator: BaseEstimator, steps: Mapping[str, Any]) -> str:
+    """The name by which `set_params` knows the setting `key`."""
+    own = list(estimator.get_params())
+    known = {f"method.{name}": name for name in own}
+    known |= {
+        f"method.{name.removeprefix('selector__')}": name
+        for name in own
+        if name.startswith("selector__")
+    }
+    known |= {name: name for name in own if name.startswith("pool__")}
+    known |= {
+        name: name for name in SELECTION_SETTINGS if _is_ensembles(estimator, name) and name in own
+    }
+    for group in steps.keys() & {"features", "resample"}:
+        known |= {f"{group}__{name}": f"{group}__{name}" for name in steps[group].get_params()}
+    dotted = {name.replace("__", "."): parameter for name, parameter in known.items()}
+    if key.replace("__", ".") not in dotted:
+        raise UnknownSettingError(f"search.{key}", [f"search.{name}" for name in dotted])
+    return dotted[key.replace("__", ".")]

@@ -1,0 +1,75 @@
+"""Where a job's data comes from."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from desrun import data
+from desrun.core.errors import InputError
+from desrun.experiment.protocols import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A `Dataset`, or the arguments `(X, y)` or `(X, y, groups)` that make one."""
+
+    value: data.Dataset | tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """A file, an OpenML id, data in memory or, with none of those, a name in the catalogue."""
+
+    name: str | None = None
+    data_dir: Path | None = None
+    path: Path | None = None
+    openml: int | None = None
+    in_memory: InMemory | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> str:
+        """One of "file", "openml", "memory" and "catalogue"."""
+        origins = {"file": self.path, "openml": self.openml, "memory": self.in_memory}
+        return next((kind for kind, given in origins.items() if given is not None), "catalogue")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that choose columns. The others show in the data's checksum alone."""
+        given = (key for key in data.COLUMN_OPTIONS if key in self.options)
+        return {f"dataset.{key}": self.options[key] for key in given}
+
+    def load(self, protocol: Protocol | None) -> data.Dataset:
+        """The data. A protocol that makes its own folds gets a file without its test file."""
+        if self.kind == "catalogue":
+            return data.load_dataset(str(self.name), self.data_dir)
+        min_groups = protocol.least_groups if protocol else 10
+        if self.path is not None:
+            dataset = self._read(protocol is not None and not protocol.predefined, min_groups)
+        elif self.openml is not None:
+            dataset = data.load_openml(self.openml, min_groups=min_groups, **self._column_options())
+        else:
+            dataset = self._from_memory(min_groups)
+        return replace(dataset, name=self.name) if self.name else dataset
+
+    def _read(self, alone: bool, min_groups: int) -> data.Dataset:
+        assert self.path is not None
+        dataset = data.read_dataset(self.path, alone=alone, min_groups=min_groups, **self.options)
+        if alone and "test_path" in self.options:
+            unused = "dataset.test_path is not used: only protocol=predefined tests on it"
+            return replace(dataset, notes=(*dataset.notes, unused))
+        return dataset
+
+    def _from_memory(self, min_groups: int) -> data.Dataset:
+        assert self.in_memory is not None
+        given = self.in_memory.value
+        if isinstance(given, data.Dataset):
+            for key in self.options:
+                raise InputError(f"dataset.{key} cannot change a Dataset; give it to read_dataset")
+            return given
+        return data.Dataset.from_arrays(*given, min_groups=min_groups, **self._column_options())
+
+    def _column_options(self) -> dict[str, Any]:
+        for key in self.options.keys() - data.COLUMN_OPTIONS:
+            raise InputError(f"dataset.{key} is for reading a file, and this data is not one")
+        return self.options
