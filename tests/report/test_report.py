@@ -312,7 +312,7 @@ def test_what_a_method_brings_is_in_the_notes_and_not_in_its_name(tmp_path):
     assert list(report.scores) == ["svm", "lca", "ola", "ola (resample=smote)"]
     assert report.notes == [
         "Unless a name says otherwise: protocol=3fold, scaling=train, seed=0.",
-        "By default, SVM has scaling=standard, calibration=sigmoid.",
+        "By default, SVM has calibration=sigmoid, scaling=standard.",
     ]
 
 
