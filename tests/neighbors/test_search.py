@@ -3,9 +3,10 @@ from importlib import import_module
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from desrun.neighbors import METRICS, Exclusion, Metric, distance_matrix, farthest, search
+from desrun.neighbors import METRICS, Exclusion, Index, Metric, distance_matrix, farthest, search
 from tests.neighbors.naive import nearest, squared_distances
 
 SHAPES = {
@@ -27,7 +28,8 @@ SHAPES = {
 @pytest.fixture(params=["scan", "tree"])
 def _each_index(request, monkeypatch):
     module = import_module("desrun.neighbors.search")
-    monkeypatch.setattr(module, "_tree_is_faster", lambda *_: request.param == "tree")
+    for name in ("_tree_may_pay", "_tree_is_faster"):
+        monkeypatch.setattr(module, name, lambda *_: request.param == "tree")
 
 
 @pytest.mark.usefixtures("_each_index")
@@ -111,3 +113,58 @@ def test_canberra_weighs_a_category_as_one_column():
     X = np.array([[1.0, 0, 0, 5], [0, 1, 0, 5]])
     metric = Metric.fit("canberra", X, column_sources=np.array([0, 0, 0, 1]))
     assert distance_matrix(X, X, metric)[0, 1] == 1
+
+
+def one_hot_rows(rng, n_rows, widths, uneven):
+    """Blocks of indicators with gaps. A width of 1 is a number, which is often 0 or negative."""
+    blocks = []
+    for width in widths:
+        if width == 1:
+            blocks.append(rng.integers(-1, 3, (n_rows, 1)) / 3)
+        else:
+            heights = rng.random((n_rows, 1)) if uneven else np.sqrt(0.5)
+            blocks.append(heights * (rng.integers(-1, width, (n_rows, 1)) == np.arange(width)))
+    return np.hstack(blocks)
+
+
+@pytest.mark.usefixtures("_each_index")
+@pytest.mark.parametrize("uneven", [False, True])
+@pytest.mark.parametrize("widths", [(40,), (1, 30, 1, 3), (300, 200, 1), (2, 2, 50, 50)], ids=str)
+def test_sparse_rows_give_the_dense_distances_bit_for_bit(widths, uneven):
+    rows = one_hot_rows(np.random.default_rng(5), 460, widths, uneven)
+    reference, queries = csr_array(rows[:400]), csr_array(rows[-90:])
+    exclude = Exclusion(np.arange(400) % 50, np.arange(90)[:, None])
+    for name in ("euclidean", "canberra"):
+        metric = Metric.fit(name, reference, np.repeat(np.arange(len(widths)), widths))
+        expected = distance_matrix(rows[:400], rows[-90:], metric)
+        assert_array_equal(distance_matrix(reference, queries, metric), expected)
+        assert_array_equal(farthest(reference, queries, metric), expected.max(axis=1))
+    squared = squared_distances(rows[:400], rows[-90:])
+    squared[exclude.barred == exclude.groups] = np.inf
+    for k in (1, 12):
+        assert_array_equal(search(reference, queries, k, exclude=exclude).rows, nearest(squared, k))
+
+
+@pytest.mark.parametrize("name", ["cosine", "pearson", "mahalanobis"])
+def test_sparse_rows_give_the_dense_distances_under_other_metrics(name):
+    rng = np.random.default_rng(6)
+    rows = one_hot_rows(rng, 500, (20, 1, 9), uneven=False)
+    rows[:, 20] += rng.random(500) + (1e5 if name == "mahalanobis" else 0)
+    rows[:440, 3] = 0
+    expected = distance_matrix(rows[:440], rows[-90:], Metric.fit(name, rows[:440]))
+    reference, queries = csr_array(rows[:440]), csr_array(rows[-90:])
+    metric = Metric.fit(name, reference)
+    distances = distance_matrix(reference, queries, metric)
+    assert_allclose(distances, expected, atol=1e-8)
+    assert_array_equal(search(reference, queries, 5, metric).rows, nearest(distances, 5))
+    assert_array_equal(farthest(reference, queries, metric), distances.max(axis=1))
+
+
+def test_a_kept_tree_of_several_levels_serves_later_queries():
+    rng = np.random.default_rng(7)
+    reference, queries = rng.integers(0, 90, (2, 5000, 2)) / 7
+    index = Index(reference)
+    index.search(queries, 1)
+    assert index.tree is not None
+    expected = nearest(squared_distances(reference, queries[:40]), 20)
+    assert_array_equal(index.search(queries[:40], 20).rows, expected)

@@ -18,6 +18,9 @@ def canonical(X: Matrix) -> Matrix:
     """`X` in the one form that the kernels read: float64, and if sparse, sorted with no zeros."""
     if not sparse.issparse(X):
         return np.require(X, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
+    is_right_type = isinstance(X, sparse.csr_array) and X.dtype == np.float64
+    if is_right_type and X.indices.dtype == np.int32 and X.has_canonical_format and X.data.all():
+        return X
     rows = sparse.csr_array(X, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
@@ -54,6 +57,11 @@ def take_columns(X: Matrix, columns: Ints) -> Matrix:
     if len(columns) == X.shape[1] and (columns == np.arange(len(columns))).all():
         return X
     return X.take(columns, axis=1) if isinstance(X, np.ndarray) else canonical(X[:, columns])
+
+
+def shifted(X: sparse.csr_array, centre: Floats) -> sparse.csr_array:
+    """`X - centre`, for a `centre` that is mostly zeros."""
+    return canonical(X - sparse.csr_array(centre[None])[np.zeros(X.shape[0], np.intp)])
 
 
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:

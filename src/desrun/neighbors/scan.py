@@ -10,71 +10,75 @@ from typing import NamedTuple
 import numpy as np
 
 from desrun.core.arrays import Floats, Ints, kernel
-from desrun.neighbors.blocks import NO_ROW, aligned, offer, pack
+from desrun.neighbors.blocks import NO_ROW, Task, aligned, centre_and_scale, offer, pack
+from desrun.neighbors.exact import BLOCK, Formula, lowest_bit, measure_block
 from desrun.neighbors.metrics import ABSOLUTE_DOT, CANBERRA, SQUARED
-from desrun.neighbors.simd import (
-    BLOCK,
-    LANES,
-    keep_smallest,
-    lanes_within,
-    lowest_bit,
-    measure_block,
-    screen_block,
-)
+from desrun.neighbors.simd import LANES, keep_smallest, lanes_within, screen_block
 
 _UNDERFLOW = 1e-30
 _OVERFLOW = 1e30
 
 
 class Screen(NamedTuple):
-    """Float32 copies of the rows, centred and scaled so that their products lose little."""
+    """Float32 copies of the rows, centred and scaled so that their products lose little.
 
-    rows: Floats  # (blocks, 1 + columns, BLOCK): a constant, then each column's factor
+    Attributes
+    ----------
+    rows : ndarray of shape (n_blocks, 1 + n_columns, BLOCK)
+        A constant, then what each column of a query is multiplied by. Codes are as they were.
+    centre : ndarray
+        One for each column of values.
+    scale : float
+        0 when the pass cannot be used.
+    error : float
+        That of a float32 sum, relative to |query|² + |row|².
+    """
+
+    rows: Floats
     centre: Floats
-    scale: float  # 0 when the pass cannot be used
-    error: float  # of a float32 sum, relative to |query|² + |row|²
+    scale: float
+    error: float
 
 
 class Scan:
-    """`sign` is 1 to find the nearest rows and -1 to find the farthest, with negated values."""
+    """An index for any formula.
 
-    def __init__(self, reference: Floats, weights: Floats, formula: int, sign: float = 1.0) -> None:
-        self.n_rows = len(reference)
+    Parameters
+    ----------
+    reference : ndarray of shape (n_rows, n_columns)
+    formula : Formula
+    """
+
+    def __init__(self, reference: Floats, formula: Formula) -> None:
+        self.n_rows, self.formula = len(reference), formula
         self.blocks = pack(reference)
-        self.measure = (weights, formula, sign)
-        self.screen = _screen(reference, self.blocks, formula, sign)
+        self.screen = _screen(reference, self.blocks, formula)
 
-    def search(self, queries: Floats, groups: Ints, barred: Ints, rows: Ints, out: Floats) -> None:
-        k = rows.shape[1]
+    def search(self, task: Task) -> None:
+        """Fill in the task's rows and values."""
+        k = task.rows.shape[1]
         # With 4k piles of blocks, few of the k nearest rows share a pile.
         n_piles = 1 if k == 1 else min(4 * k, len(self.blocks))
-        heights = (queries.shape[1], len(self.blocks), n_piles, k)
-        tile, minima, piles, smallest = (aligned((rows, LANES), np.float32) for rows in heights)
-        by_group = np.argsort(groups, kind="stable")
-        spans = np.searchsorted(groups[by_group], np.stack([barred, barred + 1], axis=2))
-        screen, centre, scale, error = self.screen
-        _scan(
-            queries, self.blocks, self.n_rows, *self.measure, screen, centre, scale, error,
-            tile, minima, piles, smallest,
-            groups, barred, by_group, spans, rows, out,
-        )  # fmt: skip
+        heights = (task.queries.shape[1], len(self.blocks), n_piles, k)
+        workspace = (aligned((rows, LANES), np.float32) for rows in heights)
+        by_group = np.argsort(task.groups, kind="stable")
+        spans = np.searchsorted(task.groups[by_group], np.stack([task.barred, task.barred + 1], 2))
+        index = self.formula, self.blocks, self.n_rows, *self.screen
+        _scan(*index, *workspace, by_group, spans, *task)
 
 
-def _screen(reference: Floats, blocks: Floats, formula: int, sign: float) -> Screen:
-    n_columns = reference.shape[1]
-    error = 1.5 * (n_columns + 8) * float(np.finfo(np.float32).eps)
-    centre, scale = np.zeros(n_columns), 1.0
-    if formula == SQUARED:
-        # A median, as one wild row would drag a mean away from all the others.
-        sample = np.sort(reference[:: 1 + len(reference) // 64], axis=0)
-        centre = sample[len(sample) // 2].copy()
-        span = float(blocks.max()) - float(blocks.min()) or 1.0
-        scale = 2.0 ** (20 - np.frexp(span)[1]) if 1e-100 < span < 1e100 else 0.0
-    if formula == CANBERRA or error > 0.1 or not scale:
+def _screen(reference: Floats, blocks: Floats, formula: Formula) -> Screen:
+    n_values, sign = len(formula.order), formula.sign
+    error = 1.5 * (n_values + 8) * float(np.finfo(np.float32).eps)
+    centre, scale = np.zeros(n_values), 1.0
+    if formula.kind == SQUARED:
+        centre, scale = centre_and_scale(reference, formula)
+    if formula.kind == CANBERRA or error > 0.1 or not scale:
         return Screen(np.empty((0, 0, BLOCK), np.float32), centre, 0.0, error)
-    rows = np.empty((len(blocks), 1 + n_columns, BLOCK), np.float32)
-    if formula == SQUARED:
-        # Shading each norm makes every screened value a lower bound.
+    rows = np.empty((len(blocks), 1 + reference.shape[1], BLOCK), np.float32)
+    rows[:, 1 + n_values :] = blocks[:, n_values:]
+    if formula.kind == SQUARED:
+        # Each norm is lowered by its error, so that every screened value is a lower bound.
         _fill_screen(blocks, centre, scale, -2 * sign, sign - error, rows)
     else:
         _fill_screen(blocks, centre, scale, -sign, 0.0, rows)
@@ -99,29 +103,36 @@ def _fill_screen(
 
 @kernel()
 def _scan(
-    queries: Floats, blocks: Floats, n_rows: int, weights: Floats, formula: int, sign: float,
-    screen: Floats, centre: Floats, scale: float, error: float,
-    tile: Floats, minima: Floats, piles: Floats, smallest: Floats,
-    groups: Ints, barred: Ints, by_group: Ints, spans: Ints, rows: Ints, values: Floats,
-) -> None:  # fmt: skip
+    formula: Formula,
+    blocks: Floats,
+    n_rows: int,
+    screen: Floats,
+    centre: Floats,
+    scale: float,
+    error: float,
+    tile: Floats,
+    minima: Floats,
+    piles: Floats,
+    smallest: Floats,
+    by_group: Ints,
+    spans: Ints,
+    queries: Floats,
+    groups: Ints,
+    barred: Ints,
+    rows: Ints,
+    values: Floats,
+) -> None:
+    kind, sign, n_plain = formula.kind, formula.sign, formula.n_plain
     k = rows.shape[1]
     norms, measured = np.empty(LANES), np.empty(BLOCK)
     limits = np.empty(LANES, np.float32)
-    fold = -sign if formula == ABSOLUTE_DOT else 0.0
+    fold = -sign if kind == ABSOLUTE_DOT else 0.0
     for first in range(0, len(queries), LANES):
         n_lanes = min(LANES, len(queries) - first)
         if scale:
-            for lane in range(LANES):
-                norm = 0.0
-                for column in range(len(centre)):
-                    value = (
-                        queries[first + min(lane, n_lanes - 1), column] - centre[column]
-                    ) * scale
-                    tile[column, lane] = value
-                    norm += value * value
-                norms[lane] = norm
+            _fill_tile(queries[first : first + n_lanes], centre, scale, tile, norms)
             for block in range(len(blocks)):
-                screen_block(tile, screen, block, fold, minima)
+                screen_block(tile, screen, block, n_plain, len(centre) - n_plain, fold, minima)
             # A block with a barred row says nothing of the bound, and is always measured.
             for lane in range(n_lanes):
                 for which in range(spans.shape[1]):
@@ -132,7 +143,7 @@ def _scan(
         for lane in range(n_lanes):
             bound = limit = np.inf
             if scale and norms[lane] < _OVERFLOW:
-                bound, limit = _bounds(smallest[k - 1, lane], norms[lane], formula, sign, error)
+                bound, limit = _bounds(smallest[k - 1, lane], norms[lane], kind, sign, error)
                 bound /= scale * scale
             limits[lane] = limit
             for place in range(k):
@@ -147,9 +158,7 @@ def _scan(
                 lanes &= lanes - 1
                 query = first + lane
                 worst = values[query, k - 1]
-                close = measure_block(
-                    queries, query, blocks, block, weights, formula, sign, worst, measured
-                )
+                close = measure_block(formula, queries, query, blocks, block, worst, measured)
                 while close:
                     at = lowest_bit(close)
                     close &= close - 1
@@ -158,6 +167,20 @@ def _scan(
                 # Rows come in order, so nothing can displace k copies of the query.
                 if sign > 0 and values[query, k - 1] == 0 and rows[query, k - 1] != NO_ROW:
                     open_lanes &= ~(1 << lane)
+
+
+@kernel()
+def _fill_tile(queries: Floats, centre: Floats, scale: float, tile: Floats, norms: Floats) -> None:
+    """One query for each lane, centred and scaled. Copies of the last fill the lanes left."""
+    norms.fill(0)
+    for column in range(len(centre)):
+        for lane in range(LANES):
+            value = (queries[min(lane, len(queries) - 1), column] - centre[column]) * scale
+            tile[column, lane] = value
+            norms[lane] += value * value
+    for column in range(len(centre), len(tile)):
+        for lane in range(LANES):
+            tile[column, lane] = queries[min(lane, len(queries) - 1), column]
 
 
 @kernel(inline="always")
@@ -175,13 +198,13 @@ def _kth_smallest(minima: Floats, piles: Floats, smallest: Floats) -> None:
 
 @kernel(inline="always")
 def _bounds(
-    screened: float, norm: float, formula: int, sign: float, error: float
+    screened: float, norm: float, kind: int, sign: float, error: float
 ) -> tuple[float, float]:
     """The most that a screened row's exact value can be, and the most that a row so near screens.
 
     The errors grow with |row|², which is at most 2|query|² + 2 * the squared distance.
     """
-    if formula != SQUARED:
+    if kind != SQUARED:
         return screened + sign + error, screened + 3 * error
     slack = 5 * error * norm + _UNDERFLOW
     bound = (screened + sign * norm + slack) / (1 - 5 * sign * error)

@@ -1,101 +1,251 @@
-"""Search by a k-d tree, for many rows of few columns. It finds exactly what a scan finds."""
+"""Search by a tree of boxes, which skips whole blocks of rows. It finds exactly what a scan finds.
+
+The rows are ordered as in a k-d tree. A leaf is `FAN` rows, and a node is `FAN` boxes around its
+children, so one pass of float32 vector code estimates the distances to either. Only what may be
+near enough, once every rounding error is allowed for, is measured exactly.
+"""
+
+from itertools import pairwise
 
 import numpy as np
 
-from desrun.core.arrays import Array, Floats, Ints, kernel
-from desrun.neighbors.blocks import NO_ROW, offer, pack
-from desrun.neighbors.metrics import SQUARED
-from desrun.neighbors.simd import BLOCK, lowest_bit, measure_block
+from desrun.core.arrays import Floats, Ints, kernel
+from desrun.neighbors.blocks import NO_ROW, Task, aligned, centre_and_scale, offer, pack
+from desrun.neighbors.exact import (
+    FAN,
+    Formula,
+    boxes_within,
+    least_lane,
+    lowest_bit,
+    measure_box,
+    measure_boxes,
+    measure_leaf,
+    measure_row,
+)
 
-_LEAF_ROWS = 64
+_SAMPLE = 32
+_MOST_LEVELS = 8
+# Rounding a query q and a row at distance d to float32 moves them apart by at most
+# 2**-24 * (2|q| + d). With under 1,000 columns, the estimate of d² is then at most
+# _STRETCH * d² + _BLUR * |q|² + _UNDERFLOW.
+_STRETCH, _BLUR, _UNDERFLOW = 1.001, 1e-10, 1e-30
 
 
 class Tree:
-    """A complete binary tree: node n has the children 2n and 2n + 1, and the root is node 1."""
+    """An index for Euclidean distance.
 
-    def __init__(self, reference: Floats) -> None:
-        n_rows, n_columns = reference.shape
-        n_leaves = 1 << int(np.ceil(np.log2(max(1, n_rows / _LEAF_ROWS))))
-        leaf_rows = -(-n_rows // (n_leaves * BLOCK)) * BLOCK
-        # Equal leaves need padding: copies of real rows, which are never offered.
-        order = np.arange(n_leaves * leaf_rows)[None]
-        columns = np.ascontiguousarray(reference[order[0] % n_rows].T)
-        lows, highs = [np.zeros((1, n_columns))], [np.zeros((1, n_columns))]
-        first_rows = [np.zeros(1, np.intp)]
-        while True:
-            nodes = np.take(columns, order, axis=1)
-            lows.append(nodes.min(axis=2).T)
-            highs.append(nodes.max(axis=2).T)
-            first_rows.append(order.min(axis=1))
-            if len(order) == n_leaves:
-                break
-            widest = (highs[-1] - lows[-1]).argmax(axis=1)
-            halves = np.argpartition(nodes[widest, np.arange(len(order))], order.shape[1] // 2)
-            order = np.take_along_axis(order, halves, axis=1).reshape(2 * len(order), -1)
-        self.blocks = pack(reference.take(order.ravel(), axis=0, mode="wrap"))
-        self.ids = np.where(order < n_rows, order, NO_ROW).ravel()
-        self.nodes: tuple[Array, Array, Array] = _joined(lows), _joined(highs), _joined(first_rows)
+    Parameters
+    ----------
+    reference : ndarray of shape (n_rows, n_columns)
+    formula : Formula
+    """
 
-    def search(self, queries: Floats, groups: Ints, barred: Ints, rows: Ints, out: Floats) -> None:
-        rows.fill(NO_ROW)
-        out.fill(np.inf)
-        _descend(queries, self.blocks, self.ids, *self.nodes, groups, barred, rows, out)
+    def __init__(self, reference: Floats, formula: Formula) -> None:
+        self.formula = formula
+        self.centre, self.scale = centre_and_scale(reference, formula)
+        self.ids = np.arange(len(reference))
+        _arrange(reference, self.ids)
+        self.rows = reference[self.ids, :, None]
+        self.leaves = pack(self._estimates(reference), self.ids, FAN)
+
+        # Nodes are numbered from the root, level by level, and the leaves come after them.
+        sizes = [len(self.leaves)]
+        while len(sizes) == 1 or sizes[0] > 1:
+            sizes.insert(0, -(-sizes[0] // FAN))
+        edges = np.cumsum([0, *sizes])
+        firsts = [np.arange(start, stop, FAN) for start, stop in pairwise(edges[1:])]
+        self.first_children = np.concatenate([*firsts, edges[-1:]])
+        self.exact_boxes = np.empty((edges[-1], 2, reference.shape[1], 1))
+        self.lowest_rows = np.empty(edges[-1], np.int64)
+        _enclose(self.rows, self.ids, self.first_children, self.exact_boxes, self.lowest_rows)
+        children = self.first_children[:-1, None] + np.arange(FAN)
+        corners = self._estimates(self.exact_boxes[..., 0]).take(children, axis=0, mode="clip")
+        self.boxes = aligned((len(children), 2, reference.shape[1], FAN), np.float32)
+        self.boxes[:] = corners.transpose(0, 2, 3, 1)
+
+    def search(self, task: Task) -> float:
+        """Fill in the task's rows and values. Returns the work done, in blocks measured."""
+        task.rows.fill(NO_ROW)
+        task.values.fill(np.inf)
+        estimates = self._estimates(task.queries), self.scale, self.leaves, self.boxes
+        exact = self.rows, self.ids, self.exact_boxes, self.lowest_rows
+        return _descend(self.formula, self.first_children, *estimates, *exact, *task)
+
+    def _estimates(self, table: Floats) -> Floats:
+        flat = table.reshape(-1, table.shape[-1])
+        return _in_float32(flat, self.centre, self.scale).reshape(table.shape)
 
 
-def _joined(levels: list[Array]) -> Array:
-    return np.ascontiguousarray(np.concatenate(levels))
+@kernel()
+def _in_float32(table: Floats, centre: Floats, scale: float) -> Floats:
+    out = np.empty(table.shape, np.float32)
+    for row in range(len(table)):
+        for column in range(len(centre)):
+            out[row, column] = (table[row, column] - centre[column]) * scale if scale else 0.0
+        for column in range(len(centre), table.shape[1]):
+            out[row, column] = table[row, column]
+    return out
+
+
+@kernel()
+def _arrange(reference: Floats, order: Ints) -> None:
+    """Halve each range of `order` along its widest column, keeping nodes and leaves full."""
+    keys, pending = np.empty(len(order)), np.empty((64, 2), np.int64)
+    sums, squares = np.empty(reference.shape[1]), np.empty(reference.shape[1])
+    pending[0, 0], pending[0, 1], height = 0, len(order), 1
+    while height:
+        height -= 1
+        start, stop = pending[height, 0], pending[height, 1]
+        if stop - start <= FAN:
+            continue
+        sums.fill(0)
+        squares.fill(0)
+        sampled = range(start, stop, max(1, (stop - start) // _SAMPLE))
+        for place in sampled:
+            for column in range(len(sums)):
+                offset = reference[order[place], column] - reference[order[start], column]
+                sums[column] += offset
+                squares[column] += offset * offset
+        widest = 0
+        for column in range(len(sums)):
+            squares[column] -= sums[column] * sums[column] / len(sampled)
+            widest = column if squares[column] > squares[widest] else widest
+        for place in range(start, stop):
+            keys[place] = reference[order[place], widest]
+        child_rows = FAN
+        while child_rows * FAN < stop - start:
+            child_rows *= FAN
+        middle = start + (stop - start + child_rows - 1) // child_rows // 2 * child_rows
+        _select(keys, order, start, middle, stop)
+        pending[height, 0], pending[height, 1] = middle, stop
+        pending[height + 1, 0], pending[height + 1, 1] = start, middle
+        height += 2
+
+
+@kernel()
+def _select(keys: Floats, order: Ints, start: int, middle: int, stop: int) -> None:
+    """Quickselect: afterwards no key before `middle` is above one from there on."""
+    pivot, with_equals = 0.0, False
+    while start < middle < stop:
+        if not with_equals:
+            a, b, c = keys[start], keys[middle], keys[stop - 1]
+            pivot = max(min(a, b), min(max(a, b), c))
+        edge = np.uint64(start)
+        for place in range(np.uint64(start), np.uint64(stop)):
+            # Swapping every time is quicker than a branch that cannot be predicted.
+            key, row = keys[place], order[place]
+            keys[place], order[place] = keys[edge], order[edge]
+            keys[edge], order[edge] = key, row
+            edge += np.uint64((key < pivot) | (with_equals & (key == pivot)))
+        if np.int64(edge) <= middle:
+            start, with_equals = np.int64(edge), np.int64(edge) == start and not with_equals
+        elif with_equals:
+            return
+        else:
+            stop = np.int64(edge)
+
+
+@kernel()
+def _enclose(
+    rows: Floats, ids: Ints, first_children: Ints, boxes: Floats, lowest_rows: Ints
+) -> None:
+    """Find the box around each leaf and node, and the lowest row in it."""
+    n_nodes = len(first_children) - 1
+    for box in range(len(boxes) - 1, -1, -1):
+        boxes[box, 0].fill(np.inf)
+        boxes[box, 1].fill(-np.inf)
+        lowest_rows[box] = NO_ROW
+        if box < n_nodes:
+            for child in range(first_children[box], first_children[box + 1]):
+                lowest_rows[box] = min(lowest_rows[box], lowest_rows[child])
+                for column in range(rows.shape[1]):
+                    low, high = boxes[child, 0, column, 0], boxes[child, 1, column, 0]
+                    _widen(boxes, box, column, low, high)
+        else:
+            for row in range((box - n_nodes) * FAN, min((box - n_nodes + 1) * FAN, len(rows))):
+                lowest_rows[box] = min(lowest_rows[box], ids[row])
+                for column in range(rows.shape[1]):
+                    _widen(boxes, box, column, rows[row, column, 0], rows[row, column, 0])
+
+
+@kernel(inline="always")
+def _widen(boxes: Floats, box: int, column: int, low: float, high: float) -> None:
+    boxes[box, 0, column, 0] = min(boxes[box, 0, column, 0], low)
+    boxes[box, 1, column, 0] = max(boxes[box, 1, column, 0], high)
 
 
 @kernel()
 def _descend(
-    queries: Floats, blocks: Floats, ids: Ints, lows: Floats, highs: Floats, first_rows: Ints,
-    groups: Ints, barred: Ints, rows: Ints, values: Floats,
-) -> None:  # fmt: skip
-    n_leaves, last = len(lows) // 2, rows.shape[1] - 1
-    leaf_blocks = len(blocks) // n_leaves
-    stack, gaps, measured = np.empty(64, np.int64), np.empty(64), np.empty(BLOCK)
+    formula: Formula,
+    first_children: Ints,
+    points: Floats,
+    scale: float,
+    leaves: Floats,
+    boxes: Floats,
+    reference: Floats,
+    ids: Ints,
+    exact_boxes: Floats,
+    lowest_rows: Ints,
+    queries: Floats,
+    groups: Ints,
+    barred: Ints,
+    rows: Ints,
+    values: Floats,
+) -> float:
+    """Search depth first, near boxes before far ones."""
+    last, n_nodes, work = rows.shape[1] - 1, len(boxes), 0.0
+    gaps, estimates = np.empty((_MOST_LEVELS, FAN), np.float32), np.empty(FAN, np.float32)
+    estimates_by_level = estimates.reshape(1, FAN)
+    exact, exact_gap = np.empty(1), np.empty((1, 1))
+    # For each level above this one: its node's first child, and a bit for each child not yet tried.
+    path = np.empty((_MOST_LEVELS, 2), np.int64)
     for query in range(len(queries)):
-        stack[0], gaps[0], height = 1, 0.0, 1
-        while height:
-            height -= 1
-            node, gap, worst = stack[height], gaps[height], values[query, last]
-            if gap > worst or (gap == worst and first_rows[node] > rows[query, last]):
+        slack = _UNDERFLOW if scale else np.inf
+        for column in range(len(formula.order)):
+            slack += _BLUR * np.float64(points[query, column]) ** 2
+        worst, limit = np.inf, np.float32(np.inf)
+        level, first, left = 0, 1, (1 << (first_children[1] - 1)) - 1
+        measure_boxes(formula, points, query, boxes, 0, gaps, 0)
+        while True:
+            if not left:
+                if not level:
+                    break
+                level -= 1
+                first, left = path[level, 0], path[level, 1]
+                left &= boxes_within(gaps, level, limit)
                 continue
-            if node < n_leaves:
-                # Summed like a distance, so rounding cannot lift a box's gap above a row in it.
-                left = right = 0.0
-                for column in range(queries.shape[1]):
-                    x = queries[query, column]
-                    to_left = max(lows[2 * node, column] - x, x - highs[2 * node, column], 0.0)
-                    to_right = max(
-                        lows[2 * node + 1, column] - x, x - highs[2 * node + 1, column], 0.0
+            # Once there is a limit, a leaf is measured about as quickly as the nearest is chosen.
+            in_order = first < n_nodes or limit == np.inf
+            lane = least_lane(gaps, level, left) if in_order else lowest_bit(left)
+            left &= ~(1 << lane)
+            child = first + lane
+            # A box that can at best tie, with later rows, is of no use. Copies make many such.
+            if gaps[level, lane] >= 0.99 * limit - slack and lowest_rows[child] > rows[query, last]:
+                measure_box(formula, queries, query, exact_boxes, child, exact_gap, 0)
+                work += 0.5
+                if exact_gap[0, 0] >= worst:
+                    continue
+            work += 1
+            if child < n_nodes:
+                path[level, 0], path[level, 1] = first, left
+                level, first = level + 1, first_children[child]
+                left = (1 << (first_children[child + 1] - first)) - 1
+                measure_boxes(formula, points, query, boxes, child, gaps, level)
+                left &= boxes_within(gaps, level, limit)
+                continue
+            close = measure_leaf(formula, points, query, leaves, child - n_nodes, limit, estimates)
+            while close:
+                at = least_lane(estimates_by_level, 0, close)
+                close &= ~(1 << at)
+                place = (child - n_nodes) * FAN + at
+                if estimates[at] > limit:
+                    break
+                if place < len(ids):
+                    measure_row(formula, queries, query, reference, place, worst, exact)
+                    offer(ids[place], exact[0], query, groups, barred, rows, values)
+                    worst, work = values[query, last], work + 0.5
+                    limit = np.float32(
+                        _STRETCH * worst * scale * scale + slack if scale else np.inf
                     )
-                    left += to_left * to_left
-                    right += to_right * to_right
-                left_first = left < right or (
-                    left == right and first_rows[2 * node] < first_rows[2 * node + 1]
-                )
-                stack[height + left_first], gaps[height + left_first] = 2 * node, left
-                stack[height + 1 - left_first], gaps[height + 1 - left_first] = 2 * node + 1, right
-                height += 2
-                continue
-            for block in range(
-                (node - n_leaves) * leaf_blocks, (node - n_leaves + 1) * leaf_blocks
-            ):
-                worst = values[query, last]
-                close = measure_block(
-                    queries, query, blocks, block, measured, SQUARED, 1.0, worst, measured
-                )
-                while close:
-                    at = lowest_bit(close)
-                    close &= close - 1
-                    if ids[block * BLOCK + at] != NO_ROW:
-                        offer(
-                            ids[block * BLOCK + at],
-                            measured[at],
-                            query,
-                            groups,
-                            barred,
-                            rows,
-                            values,
-                        )
+                    left &= boxes_within(gaps, level, limit)
+    return work

@@ -1,10 +1,12 @@
 """Pools of exact 1-NN members."""
 
+from functools import cached_property
+
 import numpy as np
 
 from desrun.core.arrays import Bools, Ints, kernel
 from desrun.core.parallel import thread_map
-from desrun.neighbors import Exclusion, search
+from desrun.neighbors import Exclusion, Index
 from desrun.neighbors.matrix import Matrix, matrix_bytes, take_columns
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData, one_hot
 
@@ -12,6 +14,7 @@ from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData, one_hot
 # has none of them. Most queries are served by a short list, and nearly all by a long one.
 _SPARE_NEIGHBOURS = (4, 22)
 _PAIRS_WORTH_THREADS = 1_000_000
+_MOST_INDEX_BYTES = 200_000_000
 
 
 class NearestPool(Pool):
@@ -39,7 +42,27 @@ class NearestPool(Pool):
     @property
     def nbytes(self) -> int:
         """An estimate, for the bound on what a sweep's jobs share."""
-        return matrix_bytes(self.X) + 9 * self.in_bag.size
+        return matrix_bytes(self.X) + 9 * self.in_bag.size + self._index_bytes
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_indexes"}
+
+    @cached_property
+    def _indexes(self) -> dict[int | None, Index]:
+        """Those that built a tree, by member. None stands for all the rows and columns."""
+        return {}
+
+    @cached_property
+    def _index_bytes(self) -> int:
+        """The most that the kept indexes take. It is 0 if they would be too large to keep."""
+        n_columns = self.n_columns if self._shares_columns else sum(map(len, self.features_))
+        size = 24 * len(self.y) * n_columns
+        return size if size <= _MOST_INDEX_BYTES else 0
+
+    @cached_property
+    def _shares_columns(self) -> bool:
+        every = np.arange(self.n_columns)
+        return len(self) > 2 and all(np.array_equal(own, every) for own in self.features_)
 
     def _outputs(self, X: Matrix, supports: bool, n_jobs: int | None) -> Outputs:
         return self._labelled(self._nearest(X, 1, None, n_jobs)[..., 0], supports)
@@ -80,8 +103,7 @@ class NearestPool(Pool):
         self, X: Matrix, depth: int, exclude: Exclusion | None, n_jobs: int | None
     ) -> Ints:
         """Each member's `depth` nearest rows, as (queries, members, depth)."""
-        every = np.arange(self.n_columns)
-        if len(self) > 2 and all(np.array_equal(columns, every) for columns in self.features_):
+        if self._shares_columns:
             return self._nearest_in_bags(X, depth, exclude, n_jobs)
         # With few features, members draw the same ones, and one search serves them.
         draws = [
@@ -106,9 +128,11 @@ class NearestPool(Pool):
         found = np.empty((X.shape[0], len(self), depth), np.int32)
         short, in_bag = np.arange(X.shape[0]), np.ascontiguousarray(self.in_bag.T)
         for spare in _SPARE_NEIGHBOURS:
+            if not len(short):
+                return found
             k = min(2 * depth + spare + len(self).bit_length() - 3, len(self.y))
             barred = exclude and exclude.of_queries(short)
-            neighbours = search(self.X, X[short], k, exclude=barred, n_jobs=n_jobs).rows
+            neighbours = self._search(None, X[short], k, barred, n_jobs)
             short = short[_first_in_bags(neighbours, in_bag, short, found)]
         for member in range(len(self)):
             own = short[found[short, member, -1] < 0]
@@ -121,16 +145,27 @@ class NearestPool(Pool):
     ) -> Ints:
         if not X.shape[0]:
             return np.empty((0, depth), np.int32)
-        bag, columns = np.flatnonzero(self.in_bag[member]), self.features_[member]
-        reference = self.X if len(bag) == len(self.y) else self.X[bag]
-        found = search(
-            take_columns(reference, columns),
-            take_columns(X, columns),
-            depth,
-            exclude=exclude and Exclusion(exclude.groups[bag], exclude.barred),
-            n_jobs=n_jobs,
+        bag = np.flatnonzero(self.in_bag[member])
+        exclude = exclude and Exclusion(exclude.groups[bag], exclude.barred)
+        found = self._search(
+            member, take_columns(X, self.features_[member]), depth, exclude, n_jobs
         )
-        return np.append(bag, -1).astype(np.int32)[found.rows]
+        return np.append(bag, -1).astype(np.int32)[found]
+
+    def _search(
+        self, member: int | None, X: Matrix, k: int, exclude: Exclusion | None, n_jobs: int | None
+    ) -> Ints:
+        index = self._indexes.get(member) or Index(self._reference(member))
+        found = index.search(X, k, exclude, n_jobs).rows
+        if index.tree is not None and self._index_bytes:
+            self._indexes[member] = index
+        return found
+
+    def _reference(self, member: int | None) -> Matrix:
+        if member is None:
+            return self.X
+        bag = self.in_bag[member]
+        return take_columns(self.X if bag.all() else self.X[bag], self.features_[member])
 
 
 @kernel()

@@ -2,16 +2,22 @@
 
 import warnings
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from desrun.core.arrays import Floats, Ints
 from desrun.core.memo import shared
+from desrun.core.parallel import chunks
 from desrun.neighbors import search
+from desrun.neighbors.matrix import Matrix, dense
 from desrun.selection.selection_set import SelectionSet
+
+_DENSE_CELLS = 4_000_000
 
 
 def cluster_centres(selection: SelectionSet, n_clusters: int) -> Floats:
+    """The centres of at most `n_clusters` clusters of the selection set's rows."""
     from sklearn.cluster import KMeans  # Slow to import, and few selectors need it.
 
     def fit() -> Floats:
@@ -26,5 +32,7 @@ def cluster_centres(selection: SelectionSet, n_clusters: int) -> Floats:
     return shared(lambda: ("centres", selection.X, n_clusters, selection.seed), fit)
 
 
-def nearest_cluster(centres: Floats, X: Floats) -> Ints:
-    return search(centres, X, 1).rows[:, 0]
+def nearest_cluster(centres: Floats, X: Matrix) -> Ints:
+    """For each row of `X`, the position of the nearest of the `centres`."""
+    parts = (dense(X[rows], "k-means") for rows in chunks(X.shape[0], _DENSE_CELLS // X.shape[1]))
+    return np.concatenate([search(centres, part, 1).rows[:, 0] for part in parts])

@@ -20,7 +20,7 @@ from desrun.core.memo import is_sharing
 from desrun.core.resampling import Sampler
 from desrun.measures import Measure, Scoring, get_measure, rarer_class
 from desrun.neighbors import METRICS
-from desrun.neighbors.matrix import Matrix, canonical, dense, in_form_of
+from desrun.neighbors.matrix import Matrix, canonical, in_form_of
 from desrun.pools import (
     Outputs,
     PoolData,
@@ -348,7 +348,7 @@ class DynamicEnsemble(Classifier):
         table, labels = validate_data(
             self, X, y, accept_sparse="csr", dtype=np.float64, order="C", ensure_min_samples=2
         )
-        table = dense(canonical(table), "the search")
+        table = canonical(table)
         inputs.check_sizes(table, self.column_labels_, training=True)
         check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)

@@ -10,5 +10,6 @@ CODECS = [
         name=OneOf(*METRICS),
         whitening=FiniteArray("columns", "columns", optional=True),
         column_weights=FiniteArray("columns", optional=True),
+        centre=FiniteArray("columns", default=None),
     )
 ]
