@@ -4,10 +4,10 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DESRUN := $(BIN)/python -m desrun
 PEERS := .venv-peers/.installed
-BENCHMARKS ?= selection scale deslib_methods deslib_agreement randomfis compactfis reading commands interfaces
+BENCHMARKS ?= selection scale deslib_methods deslib_agreement randomfis compactfis keel reading commands interfaces
 
 .DEFAULT_GOAL := help
-.PHONY: help install run test lint check-wheel peers bench
+.PHONY: help install run test test-slurm lint check-wheel peers bench
 
 help: ## List the targets
 	@grep -hE '^[a-zA-Z0-9_.%<>-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
@@ -24,6 +24,9 @@ run: $(INSTALLED) ## Run DESCOLA on letter
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/python -m pytest --quiet --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+test-slurm: $(INSTALLED) ## Start a private one-node SLURM, test on it, and stop it; needs root
+	$(BIN)/python -m pytest --quiet tests/slurm/test_slurm.py
 
 lint: $(INSTALLED) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from desrun.core.evaluation import Evaluation
 from harness import Table, best_seconds, pin_environment
-from sklearn.base import BaseEstimator
 
-from desrun.experiment import Job, Method, Session, Source
+from desrun.core.contract import Classifier, Evaluation
+from desrun.experiment import DataSource, Job, Method, Session
 
 IMPORTS = "import hydra, numba, numpy, pandas, sklearn.base, tqdm"
 FUSIONS = ("knora_cu", "knn_knora_cf", "knn_cu", "knora_knn_cf", "knn_knora_uf")
@@ -23,7 +22,7 @@ METHODS = [
 ]
 
 
-class Idle(BaseEstimator):
+class Idle(Classifier):
     """Does no work, but returns as much as DESCOLA does."""
 
     grid = pd.DataFrame(
@@ -32,11 +31,14 @@ class Idle(BaseEstimator):
     )
 
     def fit(self, X, y):
-        self.labels_ = y
+        self.classes_ = np.unique(y)
         return self
 
-    def predict(self, X):
-        return self.labels_[: len(X)]
+    def predict_proba(self, X):
+        return np.eye(len(self.classes_))[np.arange(len(X)) % len(self.classes_)]
+
+    def answer(self, X):
+        return self.classes_[np.arange(len(X)) % len(self.classes_)], self.predict_proba(X)
 
     def evaluate(self, X, y):
         return Evaluation(grid=self.grid)
@@ -54,33 +56,34 @@ def overhead_seconds(folder, jobs=23):
     start = time.perf_counter()
     for number in range(jobs):
         method = Method(Idle(), {"method": f"idle{number}"})
-        session.run(session.plan(Job(Source("letter"), method, results_dir=Path(folder))))
+        session.run(session.plan(Job(DataSource("letter"), method, results_dir=Path(folder))))
     return (time.perf_counter() - start) / (10 * jobs)
 
 
 def main():
     pin_environment()
-    table = Table("Commands (seconds)", "what", "measured", "baseline", "figure", "target")
+    table = Table("Commands (seconds)", "what", "measured", "baseline", "figure")
     with tempfile.TemporaryDirectory() as folder:
         for command in ("--help", "list"):
             taken = seconds(folder, "-m", "desrun", command)
-            table.row(f"`desrun {command}`", taken, "", taken, "under 0.5")
+            table.row(f"`desrun {command}`", taken, "", taken)
 
         imports = seconds(folder, "-c", IMPORTS)
         for method in ("descola", "randomfis"):
             run = (f"method={method}", "dataset=wine", "force=true")
             taken = seconds(folder, "-m", "desrun", *run)
             what = f"warm {method} on wine, beyond its imports"
-            table.row(what, taken, imports, taken - imports, "at most 0.7")
+            table.row(what, taken, imports, taken - imports)
 
-        sweep = (f"method={','.join(METHODS)}", "pool=random_subspace,bagging", "dataset=wine")
-        jobs = 2 * len(METHODS)
-        taken = seconds(folder, "-m", "desrun", "-m", *sweep, repeats=3)
-        what = f"rerun of {jobs} finished jobs, a job (start-up included)"
-        table.row(what, taken, "", taken / jobs, "at most 0.15")
+        sweep = ("-m", "desrun", "-m", f"method={','.join(METHODS)}", "pool=random_subspace,bagging")
+        sweep += ("protocol=holdout", "dataset=wine,glass")
+        few, many = (seconds(folder, *sweep, f"seed=range({n})", repeats=2) for n in (1, 4))
+        jobs = 4 * len(METHODS)
+        table.row(f"rerun of {4 * jobs} finished jobs, a job", many, "", many / (4 * jobs))
+        table.row("the same, for each further job", many, few, (many - few) / (3 * jobs))
 
         taken = overhead_seconds(folder)
-        table.row("the runner's own work on a fold of letter", taken, "", taken, "")
+        table.row("the runner's own work on a fold of letter", taken, "", taken)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -19,7 +19,7 @@ from desrun.experiment.training import train_model
 from desrun.model.model import Model
 from desrun.store import folds_table
 
-MethodLike = str | BaseEstimator
+MethodLike: TypeAlias = str | BaseEstimator
 DatasetLike = str | int | Path | Dataset | tuple[Any, ...]
 
 

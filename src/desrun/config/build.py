@@ -43,21 +43,15 @@ class Sweep(NamedTuple):
 
 def build_sweep(requests: Sequence[Request]) -> Sweep:
     """Build every job. A parameter that only some of the methods have applies to those."""
-    labels = _labels(requests)
     is_known = cache(lambda key: any(_takes(request, key) for request in _variants(requests)))
-    built = []
-    for request in requests:
-        while isinstance(outcome := _attempt(request), UnknownSettingError) and is_known(
-            outcome.key
-        ):
-            request = _without(request, outcome.key)
-        built.append(outcome)
-    jobs = [
-        replace(job, label=label)
-        for job, label in zip(built, labels, strict=True)
-        if isinstance(job, Job)
-    ]
-    refused = [pair for pair in zip(labels, built, strict=True) if isinstance(pair[1], InputError)]
+    jobs, refused = [], []
+    for request, label in zip(requests, _labels(requests), strict=True):
+        while isinstance(built := _attempt(request), UnknownSettingError) and is_known(built.key):
+            request = _without(request, built.key)
+        if isinstance(built, Job):
+            jobs.append(replace(built, label=label))
+        else:
+            refused.append((label, built))
     if not jobs and len({str(error) for _, error in refused}) == 1:
         raise refused[0][1]
     notes = [*_notes(requests), *_unused(requests, jobs)]
@@ -141,9 +135,9 @@ def _source(config: dict[str, Any]) -> DataSource:
     }
     for key in options.keys() & {"path", "test_path"}:
         options[key] = Path(options[key]).expanduser()
-    origin = [options.pop(key, None) for key in ("path", "openml", "_given_")]
+    path, openml, in_memory = (options.pop(key, None) for key in ("path", "openml", "_given_"))
     data_dir = Path(config["data_dir"]).expanduser() if config["data_dir"] else None
-    return DataSource(dataset["name"], data_dir, *origin, options=options)
+    return DataSource(dataset["name"], data_dir, path, openml, in_memory, options)
 
 
 def _storable(config: dict[str, Any]) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def _parsed(content: bytes) -> dict[str, Any]:
 
 @cache
 def _packaged_choices(group: str) -> dict[str, Choice]:
-    found = {}
+    found: dict[str, Choice] = {}
     for file, base in _LISTS.get(group, {}).items():
         entries = read_yaml(PACKAGED / file).items()
         found |= {name: Choice(PACKAGED / file, {"like": base} | entry) for name, entry in entries}

@@ -189,4 +189,4 @@ def _parameter(key: str, estimator: BaseEstimator, steps: Mapping[str, Any]) -> 
     dotted = {name.replace("__", "."): parameter for name, parameter in known.items()}
     if key.replace("__", ".") not in dotted:
         raise UnknownSettingError(f"search.{key}", [f"search.{name}" for name in dotted])
-    return dotted[key.replace("__", ".")]
+    return str(dotted[key.replace("__", ".")])

@@ -152,7 +152,7 @@ def get_measure(scoring: Scoring, classes: Sequence[Any] | Array | None = None) 
     if isinstance(scoring, str) and scoring in MEASURES:
         return MEASURES[scoring]
     of_class = _of_named_class(scoring) if isinstance(scoring, str) else None
-    if of_class and classes is not None and of_class.label in map(str, classes):
+    if of_class and classes is not None and str(of_class.label) in map(str, classes):
         return of_class
 
     # Not at the top: reports and most runs do not need scikit-learn's metrics.

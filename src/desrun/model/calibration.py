@@ -69,7 +69,7 @@ class Calibration:
 def _softened(is_class: Array) -> Floats:
     """Platt's (1999) targets: a few rows that all agree do not prove a probability of 0 or 1."""
     n_in = is_class.sum()
-    return np.where(is_class, (n_in + 1) / (n_in + 2), 1 / (len(is_class) - n_in + 2))
+    return np.asarray(np.where(is_class, (n_in + 1) / (n_in + 2), 1 / (len(is_class) - n_in + 2)))
 
 
 def _sigmoid(column: Floats, targets: Floats, weights: Floats) -> Floats:

@@ -96,7 +96,7 @@ class Decider(Wrapper):
         self.estimator_ = clone(self.estimator)
         fit_estimator(self.estimator_, X, y, Extras(**extras))
         self.calibration_: Calibration | None = None
-        self.offsets_ = np.zeros(len(self.classes_))
+        self.offsets_: Floats = np.zeros(len(self.classes_))
         self.threshold_: float | None = None
         if self.calibration is not None or self.decision is not None:
             self._learn(InnerFolds.deal(X, y, Extras(**extras), _FOLDS, self.random_state))

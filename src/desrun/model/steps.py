@@ -86,6 +86,7 @@ class Prepared(Wrapper):
             raise InputError(
                 "resample cannot be used with dataset.weights: new rows would have none"
             )
+        assert self.resample is not None
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         if not isinstance(X, pd.DataFrame):
             return resample(self.resample, X, np.asarray(y), seed)
