@@ -11,10 +11,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from desrun import DESCOLA, KNORA, METADES, DynamicEnsemble, Portfolio
 from desrun.core.errors import InputError
-from desrun.pools.portfolio import cells, forests
+from desrun.pools.portfolio import cells, forests, ridge
 from desrun.pools.portfolio.boosting import packed_booster
 from desrun.pools.portfolio.members import BUILT_IN, fit_members
-from desrun.pools.portfolio.ridge import kernel_values, solve_ridge, squared_distances
+from desrun.pools.portfolio.ridge import solve_ridge, upper_kernel
 from desrun.pools.portfolio.trees import PackedTrees
 
 KERNELS = [name for name in BUILT_IN if name.endswith("kernel")]
@@ -37,20 +37,23 @@ def small_cells(monkeypatch):
 
 
 @pytest.mark.parametrize("shape", ["gaussian", "laplace"])
-def test_the_closed_form_equals_refitting_without_each_group(shape):
+def test_the_closed_form_equals_refitting_without_each_group(shape, monkeypatch):
+    monkeypatch.setattr(ridge, "_BLOCK_ROWS", 16)
     rng = np.random.default_rng(0)
     X, targets = rng.normal(size=(40, 3)), np.eye(3)[rng.integers(3, size=40)]
     groups, penalties = rng.integers(22, size=40) ** 2 // 20, rng.uniform(0.05, 0.5, 40)
     kernel = 1 + np.exp(-((cdist(X, X) / 2) ** (2 if shape == "gaussian" else 1)))
-    ours = kernel_values(squared_distances(X, X), shape, 2.0)
-    coefficients, held_out = solve_ridge(ours, penalties, targets, groups)
+    groups[:10] = -1  # No answers are asked for these rows.
+    coefficients, held_out = solve_ridge(
+        upper_kernel(X, shape, 2.0), penalties, targets, groups[10:]
+    )
 
     penalised = kernel + np.diag(penalties)
     assert_allclose(coefficients, np.linalg.solve(penalised, targets), atol=1e-3)
-    for group in groups:
+    for group in groups[10:]:
         out, rest = groups == group, groups != group
         refitted = np.linalg.solve(penalised[rest][:, rest], targets[rest])
-        assert_allclose(held_out[out], kernel[out][:, rest] @ refitted, atol=1e-3)
+        assert_allclose(held_out[out[10:]], kernel[out][:, rest] @ refitted, atol=1e-3)
 
 
 def test_packed_trees_answer_as_scikit_learns_do():

@@ -52,7 +52,7 @@ class BoostedFolds:
     def scores(self, inputs: MemberInputs) -> Floats:
         """The mean logits."""
         each = (fold.logits(inputs.numbers, inputs.codes, self.n_classes) for fold in self.folds)
-        return np.asarray(sum(each)) / len(self.folds)
+        return np.asarray(sum(each) / len(self.folds))
 
 
 def fit_boosting(task: MemberTask) -> MemberFit:
@@ -177,7 +177,7 @@ def _class_rates(task: MemberTask, rows: Ints) -> list[Floats]:
     rated = np.argsort(-np.bincount(task.y), kind="stable")[:-1][:_MOST_RATED_CLASSES]
     weights, is_class = task.weights[rows], task.y[rows] == rated[:, None]
     excess = (is_class - np.average(is_class, axis=1, weights=weights)[:, None]) * weights
-    rates = []
+    rates: list[Floats] = []
     for codes in task.inputs.codes.T:
         size = codes.max() + 2  # The last entry is for any category that no row has.
         sums = np.column_stack([np.bincount(codes[rows], each, size) for each in excess])

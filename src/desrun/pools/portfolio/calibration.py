@@ -67,7 +67,7 @@ class ScoreCalibration:
 def class_shares(y: Ints, weights: Floats, n_classes: int) -> Floats:
     """Each class's share of the weight. One with no rows gets a share of half a row."""
     totals = np.bincount(y, weights, n_classes)
-    return np.where(totals > 0, totals, weights.mean() / 2) / weights.sum()
+    return np.asarray(np.where(totals > 0, totals, weights.mean() / 2) / weights.sum())
 
 
 def squared_error(probabilities: Floats, y: Ints, weights: Floats) -> float:

@@ -73,7 +73,7 @@ def _regions(points: Floats, centres: Floats, own_cell: Ints) -> list[Ints]:
     lengths = np.einsum("ij,ij->i", points, points)
     own_distances = np.linalg.norm(points - centres[own_cell], axis=1)
     in_order = np.linspace(-2, -1, len(points), dtype=np.float32)
-    regions = []
+    regions: list[Ints] = []
     for cell, centre in enumerate(centres):
         distances = np.sqrt(np.abs(lengths - 2 * (points @ centre) + centre @ centre))
         margins = np.where(own_cell == cell, in_order, distances - own_distances)

@@ -113,7 +113,8 @@ def _column_scale(column: Floats) -> tuple[float, float, float]:
     pulled = _pulled_in(sample, median, spread)
     # Standardising a rare flag would put its few rows far from all others.
     is_flag = len(np.unique(sample)) == 2
-    return median, spread, _INDICATOR / np.ptp(pulled) if is_flag else 1 / pulled.std()
+    gain = _INDICATOR / np.ptp(pulled) if is_flag else 1 / pulled.std()
+    return median, spread, float(gain)
 
 
 def _pulled_in(values: Floats, medians: Floats, spreads: Floats) -> Floats:

@@ -16,7 +16,7 @@ from desrun.core.parallel import chunks, thread_map
 from desrun.pools.pool import one_hot
 from desrun.pools.portfolio.cells import Cells, divide_into_cells, nearest_centre
 from desrun.pools.portfolio.inputs import MemberInputs
-from desrun.pools.portfolio.ridge import kernel_values, solve_ridge, squared_distances
+from desrun.pools.portfolio.ridge import kernel_values, solve_ridge, squared_distances, upper_kernel
 from desrun.pools.portfolio.stretches import stretched
 from desrun.pools.portfolio.task import MemberFit, MemberTask, row_products
 
@@ -113,18 +113,19 @@ def fit_kernel(
 
     def fit_expert(own: Ints) -> LocalExpert:
         cell, part = divmod(int(expert_of_row[own[0]]), _N_PARTS)
-        rows = cells.regions[cell]
-        points = stretched(task.X[rows], stretches[part])
-        kernel = kernel_values(squared_distances(points, points), shape, width)
-        coefficients, answers = _solve(task, rows, kernel, penalty)
+        region = cells.regions[cell]
+        is_held = np.isin(task.groups[region], task.groups[own])
+        held, rows = region[is_held], np.append(region[~is_held], region[is_held])
+        kernel = upper_kernel(stretched(task.X[rows], stretches[part]), shape, width)
+        coefficients, answers = _solve(task, rows, held, kernel, penalty)
         expert = LocalExpert(cell, part, rows.astype(np.int32), coefficients)
-        is_own = expert_of_row[rows] == expert_of_row[own[0]]
-        held_out[rows[is_own]] = answers[is_own]
+        is_own = np.isin(held, own)
+        held_out[held[is_own]] = answers[is_own]
         if len(extra := np.setdiff1d(own, rows)):  # The cell has more rows than a region holds.
             held_out[extra] = model.ask(expert, task.X[extra])
             # Where the expert has seen a row's group, another row of it lends its answer.
-            mate = dict(zip(task.groups[rows].tolist(), answers, strict=True))
-            for row in extra[np.isin(task.groups[extra], task.groups[rows])]:
+            mate = dict(zip(task.groups[held].tolist(), answers, strict=True))
+            for row in extra[np.isin(task.groups[extra], task.groups[held])]:
                 held_out[row] = mate[task.groups[row]]
         return expert
 
@@ -134,10 +135,12 @@ def fit_kernel(
     return MemberFit(model, held_out)
 
 
-def _solve(task: MemberTask, rows: Ints, kernel: Floats, penalty: float) -> tuple[Floats, Floats]:
-    return solve_ridge(
-        kernel, penalty / task.weights[rows], _targets(task, rows), task.groups[rows]
-    )
+def _solve(
+    task: MemberTask, rows: Ints, held: Ints, kernel: Floats, penalty: float
+) -> tuple[Floats, Floats]:
+    """The coefficients of `rows`, and the held-out answers for `held`, which are the last."""
+    penalties = penalty / task.weights[rows]
+    return solve_ridge(kernel, penalties, _targets(task, rows), task.groups[held])
 
 
 def _targets(task: MemberTask, rows: Ints) -> Floats:
@@ -171,7 +174,7 @@ def _best_setting(
         total = 0.0
         for rows, squared in trials:
             kernel = kernel_values(squared, shape, widths[width])
-            errors = _solve(task, rows, kernel, _PENALTIES[penalty])[1] - _targets(task, rows)
+            errors = _solve(task, rows, rows, kernel, _PENALTIES[penalty])[1] - _targets(task, rows)
             total += task.weights[rows] @ np.square(errors).sum(axis=1)
         return total
 

@@ -149,7 +149,7 @@ def _main_axes(task: MemberTask) -> Floats:
 def _class_moments(task: MemberTask, points: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
     """Each class's total weight, mean and scatter matrix among `rows`."""
     size, y = points.shape[1], task.y[rows]
-    totals = np.bincount(y, task.weights[rows], task.n_classes)
+    totals = np.bincount(y, task.weights[rows], task.n_classes).astype(np.float64)
     means, scatters = np.zeros((len(totals), size)), np.zeros((len(totals), size, size))
     for label in np.flatnonzero(totals):
         own = rows[y == label]

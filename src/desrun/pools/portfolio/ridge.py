@@ -6,8 +6,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from desrun.core.arrays import Floats, Ints
+from desrun.core.parallel import chunks
 
 KERNEL_SHAPES = ("gaussian", "laplace")
+_BLOCK_ROWS = 200  # Such a block of a kernel stays in the processor's cache.
 
 
 def squared_distances(
@@ -35,13 +37,23 @@ def kernel_values(squared: Floats, shape: str, width: float) -> Floats:
     return values
 
 
+def upper_kernel(points: Floats, shape: str, width: float) -> Floats:
+    """The kernel among `points`, right only on and above the diagonal, where solvers read it."""
+    kernel = np.zeros((len(points), len(points)), np.float32)
+    for rows in chunks(len(points), _BLOCK_ROWS):
+        squared = squared_distances(points[rows], points[rows.start :])
+        kernel[rows, rows.start :] = kernel_values(squared, shape, width)
+    return kernel
+
+
 def solve_ridge(
     kernel: Floats, penalties: Floats, targets: Floats, groups: Ints
 ) -> tuple[Floats, Floats]:
-    """The coefficients, and each row's prediction by the model that lacks the row's group.
+    """The coefficients, and predictions for the last rows by models that lack their groups.
 
     With A the inverse of the penalised kernel, the errors of group g when it is left out are
-    ``inv(A[g, g]) @ coefficients[g]``, so one factorisation serves every group.
+    ``inv(A[g, g]) @ coefficients[g]``, so one factorisation serves every group. The last rows'
+    part of A needs only their corner of the Cholesky factor, which saves inverting the rest.
 
     Parameters
     ----------
@@ -49,29 +61,28 @@ def solve_ridge(
     penalties : ndarray of shape (n_rows,)
         The ridge penalty divided by each row's weight.
     targets : ndarray of shape (n_rows, n_classes)
-    groups : ndarray of shape (n_rows,)
+    groups : ndarray of shape (n_last,)
+        The groups of the last rows. No earlier row may be in one of them.
 
     Returns
     -------
-    coefficients, held_out : ndarray of shape (n_rows, n_classes)
+    coefficients : ndarray of shape (n_rows, n_classes)
+    held_out : ndarray of shape (n_last, n_classes)
     """
-    # The inverse of the penalised kernel is root @ root.T.
-    root = lapack.strtri(_cholesky(kernel, penalties), lower=True, overwrite_c=True)[0].T
-    coefficients = root @ (root.T @ targets.astype(np.float32))
-    errors = coefficients / np.einsum("ij,ij->i", root, root)[:, None]
+    factor, last = _cholesky(kernel, penalties), slice(len(kernel) - len(groups), None)
+    coefficients = np.ascontiguousarray(lapack.spotrs(factor, targets, lower=True)[0])
+    if not len(groups):
+        return coefficients, targets[last]
+    root = lapack.strtri(factor[last, last], lower=True)[0].T  # A[last, last] is root @ root.T.
+    errors = coefficients[last] / np.einsum("ij,ij->i", root, root)[:, None]
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     by_group = np.argsort(group_of_row, kind="stable")
     size_of_row = sizes[group_of_row[by_group]]
     for size in np.unique(sizes[sizes > 1]):  # Groups of one size are solved together.
         rows = by_group[size_of_row == size].reshape(-1, size)
         parts = root[rows].astype(np.float64)
-        errors[rows] = np.linalg.solve(parts @ parts.transpose(0, 2, 1), coefficients[rows])
-    return coefficients, targets - errors
-
-
-def ridge_coefficients(kernel: Floats, penalties: Floats, targets: Floats) -> Floats:
-    """The coefficients of `solve_ridge` alone, at half the cost."""
-    return np.asarray(lapack.spotrs(_cholesky(kernel, penalties), targets, lower=True)[0])
+        errors[rows] = np.linalg.solve(parts @ parts.transpose(0, 2, 1), coefficients[last][rows])
+    return coefficients, targets[last] - errors
 
 
 def _cholesky(kernel: Floats, penalties: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from desrun.core.arrays import Floats, Ints
 from desrun.pools.portfolio.forests import column_importances
-from desrun.pools.portfolio.ridge import kernel_values, ridge_coefficients, squared_distances
+from desrun.pools.portfolio.ridge import kernel_values, solve_ridge, squared_distances
 from desrun.pools.portfolio.task import MemberTask
 
 _MOST_ROWS, _MOST_GRADIENT_ROWS = 3000, 1000
@@ -78,14 +78,15 @@ def _gradients(task: MemberTask, rows: Ints, weights: Floats) -> Floats:
         outputs = task.rng("gradients").choice([-1.0, 1.0], (task.n_classes, _MOST_GRADIENTS))
     elif task.n_classes == 2:
         outputs = outputs[:, :1]
-    coefficients = ridge_coefficients(kernel, _PENALTY / task.weights[rows], outputs[task.y[rows]])
+    penalties, no_groups = _PENALTY / task.weights[rows], rows[:0]
+    coefficients, _ = solve_ridge(kernel, penalties, outputs[task.y[rows]], no_groups)
     distances = np.sqrt(squared)
     slopes = np.where(distances > 1e-3, (kernel - 1) / np.maximum(distances, 1e-3), 0)
     by_output = [
         slopes @ (column * points) - (slopes @ column) * points
         for column in coefficients.T[:, :, None]
     ]
-    return np.concatenate(by_output) * weights
+    return np.asarray(np.concatenate(by_output) * weights)
 
 
 def _softened(sizes: Floats, floor: float) -> Floats:

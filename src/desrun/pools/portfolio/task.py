@@ -1,6 +1,6 @@
 """What every member of a portfolio is given, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar, cast
@@ -97,7 +97,7 @@ class MemberTask:
             return rows
         return np.sort(self.rng("sample").choice(rows, most, replace=False))
 
-    def joined(self, by_fold: list[Floats]) -> Floats:
+    def joined(self, by_fold: Sequence[Floats]) -> Floats:
         """The scores of each fold's held-out rows, put back in the order of the rows."""
         scores = np.empty((len(self.y), self.n_classes), np.float32)
         for (_, held), part in zip(self.folds, by_fold, strict=True):

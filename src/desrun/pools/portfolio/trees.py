@@ -34,7 +34,8 @@ class PackedTrees:
     @classmethod
     def join(cls, parts: "list[PackedTrees]") -> "PackedTrees":
         """The trees of all the parts, in order."""
-        roots, children, leaf_starts = [], [], [np.zeros(1, np.int32)]
+        roots, children = [], []
+        leaf_starts: list[Ints] = [np.zeros(1, np.int32)]
         splits = leaves = entries = 0
         for part in parts:
             roots.append(part.roots + np.where(part.roots < 0, -leaves, splits))

@@ -125,7 +125,8 @@ class BlendClassifier(Classifier):
         codes = group_codes(groups, len(table))
         if len(kept) < len(table):
             table, labels = table.iloc[kept], labels[kept]
-            weights, codes = (None if part is None else part[kept] for part in (weights, codes))
+            weights = None if weights is None else weights[kept]
+            codes = None if codes is None else codes[kept]
         check_can_hold_out(codes)
         columns = Columns.learn(table, None)
         fitted, held_out = fit_members(

@@ -135,4 +135,4 @@ def _log_mean(supports: Floats, weights: Floats) -> Floats:
     mean = np.full((len(supports), supports.shape[2]), _DOUBT)
     for member in range(supports.shape[1]):
         mean += weights[..., member, None].astype(np.float64) * supports[:, member]
-    return np.log(mean)
+    return np.asarray(np.log(mean))
