@@ -143,6 +143,16 @@ def test_c45_rows_end_at_a_full_stop(ending, read):
     assert read("|1x3 Cross validator\n" + rows).y.tolist() == ["a", "b"] * 3
 
 
+def test_a_bar_that_separates_cells_is_no_comment(read):
+    dataset = read("who|class\n" + "Lee, J.|x\nLee, K.|y\n" * 2)
+    assert dataset.y.tolist() == ["x", "y"] * 2
+
+
+def test_long_identifiers_keep_every_digit(read):
+    rows = [{"user_id": 10**18 + n // 2, "a": n / 7, "class": n % 2} for n in range(24)]
+    assert read(json.dumps(rows)).groups.tolist() == [n // 2 for n in range(24)]
+
+
 @pytest.mark.parametrize(("trained", "tested"), [("a b", "a. b."), ("True False", "1 0")])
 def test_a_test_files_labels_take_the_training_files_spelling(trained, tested, write):
     train, test = ("h,class\n1,{}\n2,{}\n".format(*each.split()) for each in (trained, tested))

@@ -39,9 +39,9 @@ class Schema:
     def with_categories_of(self, X: pd.DataFrame) -> Self:
         """A copy that knows the categories of the features `X`."""
         categorical = {
-            name: tuple(X[name].cat.categories)
-            for name in self.features
-            if is_categorical(X[name].dtype)
+            name: tuple(dtype.categories.tolist())
+            for name, dtype in zip(self.features, X.dtypes, strict=True)
+            if is_categorical(dtype)
         }
         return replace(self, categorical=categorical)
 

@@ -31,7 +31,9 @@ def as_numbers(table: RawTable, at: int) -> Floats:
         words = column.words
         if unit_of(table, at):
             words = pc.replace_substring_regex(words, UNIT.pattern, r"\1")
-        parsed = np.where(gaps, np.nan, table.style.parse(_truth_as_digits(words)))
+        parsed = np.where(gaps, np.nan, table.style.parse(words))
+        if (np.isnan(parsed) & ~gaps).any():
+            parsed = np.where(gaps, np.nan, table.style.parse(_truth_as_digits(words)))
         unread = np.isnan(parsed) & ~gaps & (column.counts > 0)
         if unread.any():
             row, word = column.first(unread)
@@ -42,8 +44,9 @@ def as_numbers(table: RawTable, at: int) -> Floats:
         values = np.require(column, np.float64, "W")
     if table.missing:
         values = np.where(_marked_missing(table, values), np.nan, values)
-    if np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values)) > limits.LARGEST_NUMBER:
-        row = int(np.argmax(np.abs(values) > limits.LARGEST_NUMBER))
+    too_large = (values > limits.LARGEST_NUMBER) | (values < -limits.LARGEST_NUMBER)
+    if too_large.any():
+        row = int(np.argmax(too_large))
         fault = "infinite" if np.isinf(values[row]) else f"beyond ±{limits.LARGEST_NUMBER:g}"
         raise table.error(
             row, f"{name!r} is {fault}; mend it, or set dataset.missing={values[row]}"
@@ -126,6 +129,8 @@ def one_spelling(words: pa.Array) -> pa.Array:
 
 def _truth_as_digits(words: pa.Array) -> pa.Array:
     found = pc.index_in(pc.ascii_lower(words), pa.array(list(TRUTH_VALUES)))
+    if found.null_count == len(found):
+        return words
     return pc.coalesce(pa.array(list(TRUTH_VALUES.values())).take(found), words)
 
 

@@ -17,11 +17,11 @@ def copy_codes(X: pd.DataFrame) -> Ints:
     hashes = np.zeros(len(X), np.uint64)
     for count, (_, column) in enumerate(X.items(), 1):
         hashes ^= _numbers(column).view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
+        # A float varies most in its high bits, and a product carries changes only upwards.
+        hashes.byteswap(inplace=True)
         hashes *= _ODD_MULTIPLIER
-        hashes ^= hashes >> np.uint64(29)
         # In most tables a few columns tell all rows apart, and the rest need no look.
-        if count in (3, 12, X.shape[1]) and np.diff(np.sort(hashes)).all():
+        if count in (3, 6, 12, 24) and _all_differ(hashes[:10_000]) and _all_differ(hashes):
             return np.arange(len(X))
     return np.asarray(pd.factorize(hashes)[0])
 
@@ -48,11 +48,17 @@ def arise_by_chance(X: pd.DataFrame, codes: Ints) -> bool:
     return True
 
 
+def _all_differ(hashes: Ints) -> bool:
+    return bool(np.diff(np.sort(hashes)).all())
+
+
 def _numbers(column: pd.Series) -> Floats:
     """Floats whose bits are equal where the cells are. A missing cell is infinity."""
     if is_categorical(column.dtype):
         return np.asarray(column.array.codes, np.float64)
-    return np.asarray(np.fmin(column.to_numpy() + 0.0, np.inf))
+    values: Floats = column.to_numpy() + 0.0  # Turns -0 into 0.
+    values[np.isnan(values)] = np.inf
+    return values
 
 
 def _coarseness(ordered: Floats) -> float:

@@ -83,10 +83,12 @@ def mostly_distinct_integers(values: Floats) -> bool:
 
 def _is_index(table: RawTable, at: int, name: str) -> bool:
     """A frame's index is saved in the first columns, and pandas reads it back as "Unnamed: 0"."""
-    if name == "index":
+    if name == "index" or table.names[at] == "...1":  # R's name for an unnamed column.
         return at == 0 and not _has_fractions(table, at) and count_values(table, at) >= 20
-    leading = (names.UNNAMED.fullmatch(names.as_words(other)) for other in table.names)
-    return name == "unnamed 0" or all(next(leading) for _ in range(at + 1))
+    if not names.UNNAMED.fullmatch(name):
+        return False
+    earlier = map(names.as_words, table.names[:at])
+    return name == "unnamed 0" or all(map(names.UNNAMED.fullmatch, earlier))
 
 
 def _is_named_identifier(table: RawTable, at: int, name: str) -> bool:

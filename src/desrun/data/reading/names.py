@@ -7,14 +7,14 @@ _PERSON = (
     "|user|student|employee|emp|member|passenger|player|driver|author|writer|speaker"
 )
 _THING = (
-    "account|acct|animal|case|contract|device|household|invoice|loan|machine|order|policy|record"
-    "|sample|session|specimen|study|transaction"
+    "account|acct|animal|case|contract|device|household|invoice|loan|machine|mouse|order|policy"
+    "|rat|record|sample|session|specimen|study|transaction"
 )
 _NUMBER = "no|nr|nbr|num|number|code|key|ref"
 
 # Always an identifier: id, CustomerID, subject_no.
 IDENTIFIER = re.compile(
-    rf"(.* )?(id|uuid|guid|identifier|mrn|ssn|({_PERSON}|{_THING}|row)id)|id .*"
+    rf"(.* )?(id|pid|uuid|guid|identifier|mrn|ssn|({_PERSON}|{_THING}|row)id)|id .*"
     rf"|(.* )?({_PERSON}) ?({_NUMBER})"
 )
 # An identifier if it has many values: patient, speaker_name, order_no.

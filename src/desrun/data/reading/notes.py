@@ -40,16 +40,24 @@ def guessed_label_notes(table: RawTable, at: int, features: Iterable[int]) -> li
 
 def feature_notes(X: pd.DataFrame, labels: pd.Categorical, stated: set[str]) -> list[str]:
     """Doubts about the features. The kind of a `stated` one is the user's, and is not doubted."""
-    commonest = labels.codes == class_counts(labels).argmax()
+    y = labels.codes
+    commonest = y == class_counts(labels).argmax()
     sample = np.concatenate([np.flatnonzero(side)[:100] for side in (commonest, ~commonest)])
+    most_values = max(len(labels.categories) + 1, min(len(y) // 10, 4 * len(labels.categories)))
     doubts: dict[str, list[str]] = {}
     for name, column in X.items():
-        values = column.array.codes if is_categorical(column.dtype) else column.to_numpy()
-        if all(_tells_label(values[rows], labels.codes[rows]) for rows in (sample, slice(None))):
+        categorical = is_categorical(column.dtype)
+        values = column.array.codes if categorical else column.to_numpy()
+        # The sample rules out nearly every column cheaply.
+        few = len(pd.unique(values[sample])) <= most_values
+        if few and _tells_label(values[sample], y[sample]) and _tells_label(values, y):
             doubt = "copies the label, so scores will be too good; dataset.drop leaves it out"
+        elif name not in stated:
+            doubt = _doubt_of_categories(column) if categorical else _doubt_of_numbers(values)
+        else:
+            continue
+        if doubt:
             doubts.setdefault(doubt, []).append(str(name))
-        elif name not in stated and (other := _doubt(column)):
-            doubts.setdefault(other, []).append(str(name))
     return [f"{listed(names)}: {doubt}" for doubt, names in doubts.items()]
 
 
@@ -57,7 +65,7 @@ def _tells_label(values: Array, labels: Ints) -> bool:
     """Each of a few values goes with one class, apart from missing cells and rare slips."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     n_classes = int(labels.max()) + 1
-    if not 1 < len(distinct) <= max(n_classes + 1, min(len(values) // 10, 4 * n_classes)):
+    if len(distinct) > 4 * n_classes + 1:
         return False
     counts = np.bincount(codes * n_classes + labels, minlength=len(distinct) * n_classes)
     counts = counts.reshape(-1, n_classes)
@@ -68,13 +76,16 @@ def _tells_label(values: Array, labels: Ints) -> bool:
     return bool(wrong_without >= 5 and wrong <= 0.05 * wrong_without)
 
 
-def _doubt(column: pd.Series) -> str | None:
-    if pd.isna(column.array[0]) and column.isna().all():
+def _doubt_of_categories(column: pd.Series) -> str:
+    words = column.cat.categories.tolist()
+    if pair := lookalikes(words):
+        return f"{pair[0]!r} and {pair[1]!r} are two categories"
+    return "" if words else "no values"
+
+
+def _doubt_of_numbers(values: Floats) -> str:
+    if np.isnan(values[0]) and np.isnan(values).all():
         return "no values"
-    if is_categorical(column.dtype):
-        pair = lookalikes(column.cat.categories)
-        return pair and f"{pair[0]!r} and {pair[1]!r} are two categories"
-    values = column.to_numpy()
     if _like_dates(values[:100]):
         return "used as numbers; if they are dates, name the column in dataset.drop"
     if len(values) >= 20 and mostly_distinct_integers(values):
@@ -82,7 +93,7 @@ def _doubt(column: pd.Series) -> str | None:
             "whole numbers that seldom repeat, used as measurements; if they are identifiers, "
             "name the column in dataset.drop"
         )
-    return None
+    return ""
 
 
 def _like_dates(values: Floats) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -87,4 +88,9 @@ def shared_unit(words: pa.Array) -> str | None:
 
 def among(words: pa.Array, choices: Iterable[str]) -> Bools:
     """Which of the words are among the choices."""
-    return np.array(pc.is_in(words, pa.array(list(choices), pa.string())))
+    return np.array(pc.is_in(words, _as_array(tuple(choices))))
+
+
+@lru_cache(maxsize=16)
+def _as_array(words: tuple[str, ...]) -> pa.Array:
+    return pa.array(words, pa.string())

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from desrun.core.arrays import Ints
+from desrun.core.arrays import Array, Ints
+from desrun.data import limits
 from desrun.data.dataset import Dataset
 from desrun.data.reading.copies import arise_by_chance, copy_codes
 from desrun.data.reading.names import names_person
@@ -56,7 +57,7 @@ def with_related_rows(
     if groups is before:
         return dataset
     joined = given.copy()
-    joined[rows] = n_rows + groups
+    joined[rows] = n_rows + groups.astype(np.intp)
     return replace(
         dataset,
         groups=pd.factorize(joined)[0],
@@ -66,11 +67,10 @@ def with_related_rows(
 
 
 def _join_identifier(
-    groups: Ints, codes: Ints, y: Ints, column: Identifier, min_groups: int
+    groups: Ints, codes: Ints, y: Array, column: Identifier, min_groups: int
 ) -> tuple[Ints, list[str]]:
-    n_values = len(pd.unique(codes))
-    # An identifier with one value for each class names the class, not a row's owner.
-    if n_values == len(codes) or n_values == len(pd.unique(y)) == _n_components(codes, y):
+    n_values = _count(codes)
+    if n_values == len(codes) or _names_the_class(codes, y):
         return groups, []
     joined, name = _components(groups, codes), quoted(column.name)
     if n_values < min_groups:
@@ -78,7 +78,7 @@ def _join_identifier(
             f"{name} has {n_values} values, too few for {min_groups} folds, so rows that share one "
             f"are split up; protocol.folds={n_values} keeps them together"
         ]
-    if len(pd.unique(groups)) < len(groups) and not _can_fill_folds(joined, groups, min_groups):
+    if _count(groups) < len(groups) and not _can_fill_folds(joined, groups, min_groups):
         return groups, [
             f"rows that share {name} are split up, since it links too many of the other groups; "
             f"dataset.groups={column.number} keeps them together instead"
@@ -92,12 +92,12 @@ def _join_identifier(
 def _join_copies(
     groups: Ints, codes: Ints, X: pd.DataFrame, min_groups: int
 ) -> tuple[Ints, list[str]]:
-    n_copies = len(codes) - len(pd.unique(codes))
+    n_copies = len(codes) - _count(codes)
     if not n_copies or arise_by_chance(X, codes):
         return groups, []
     joined = _components(groups, codes)
     found = f"{n_copies} row(s) are exact copies of another"
-    if joined.max() + 1 == len(pd.unique(groups)):  # The copies are within groups already.
+    if _count(joined) == _count(groups):  # The copies are within groups already.
         return groups, []
     if not _can_fill_folds(joined, groups, min_groups):
         return groups, [
@@ -113,11 +113,13 @@ def _can_fill_folds(joined: Ints, groups: Ints, min_groups: int) -> bool:
     """There are enough groups, and joining has not put most of the rows into one."""
     sizes = np.bincount(joined)
     largest_allowed = max(len(joined) / 2, np.bincount(groups).max())
-    return bool(len(sizes) >= min_groups and sizes.max() <= largest_allowed)
+    return bool(_count(joined) >= min_groups and sizes.max() <= largest_allowed)
 
 
 def _components(first: Ints, second: Ints) -> Ints:
-    """Codes from 0, equal for rows that are linked through equal values of either array."""
+    """Codes that are equal for rows linked through equal values of either array."""
+    if _count(first) == len(first):
+        return second
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -127,8 +129,16 @@ def _components(first: Ints, second: Ints) -> Ints:
     return np.asarray(connected_components(links, directed=False)[1][left])
 
 
-def _n_components(first: Ints, second: Ints) -> int:
-    return int(_components(first, second).max()) + 1
+def _names_the_class(codes: Ints, y: Array) -> bool:
+    """An identifier with one value for each class, such as species_id, is no row's owner."""
+    n_values = _count(codes)
+    return n_values <= limits.CLASSES and n_values == len(pd.unique(y)) == _count(
+        _components(codes, y)
+    )
+
+
+def _count(codes: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
 
 
 def _overlap_notes(dataset: Dataset, codes: Ints, what: str, fewest: int) -> list[str]:

@@ -51,9 +51,10 @@ def sparse_columns(
 ) -> tuple[list[RawColumn], list[int]]:
     """The columns of rows that may be sparse, and each row's line. `omitted` fills their gaps."""
     width, lines = len(omitted), list[int]()
+    positions = {str(at): at for at in range(width)}
+    limits.check_shape(rows.origin, rows.text.count(b"\n", rows.offset), width)
     given: list[dict[int, str]] = [{} for _ in omitted]
     for row, (number, line, tokens) in enumerate(_tokenised(rows)):
-        limits.check_shape(rows.origin, row + 1, width)
         lines.append(number)
         if tokens[0] != "{":
             for cells, cell in zip(given, _dense(rows, number, line, tokens, width), strict=True):
@@ -62,11 +63,11 @@ def sparse_columns(
         _refuse_weight(rows, number, tokens)
         well_formed = tokens[-1] == "}" and len(tokens) % 2 == 0
         for index, token in zip(tokens[1:-1:2], tokens[2::2], strict=False):
-            at = int(index) if index.isdecimal() and len(index) < 10 else width
+            at = positions.get(index, width)
             if at >= width or row in given[at]:
                 well_formed = False
                 break
-            given[at][row] = _value(token)
+            given[at][row] = _value(token) if token[0] in "?'\"" else token
         if not well_formed:
             raise InputError(
                 f"{rows.origin}, line {number}: expected {{index value, ...}} with each index "

@@ -116,8 +116,10 @@ def _without_c45_comments(text: bytes, origin: str) -> bytes:
     """In UCI's C4.5 files, commas separate the cells and a vertical bar starts a comment."""
     if b"|" not in text:
         return text
-    lines = (line.partition(b"|")[0].strip() for line in text[:_MOST_SNIFFED].split(b"\n"))
-    rows = list(filter(None, lines))[1:-1]
+    lines = text[:_MOST_SNIFFED].split(b"\n")[:-1]
+    if lines and b"|" not in lines[0]:  # It may be a header, which has no full stop.
+        del lines[0]
+    rows = [row for line in lines if (row := line.partition(b"|")[0].strip())]
     if not rows or not all(b"," in row and b'"' not in row for row in rows):
         return text
     stopped = all(row.endswith(b".") for row in rows)
@@ -145,13 +147,16 @@ def _without_repeated_headers(rows: DelimitedRows, heading: Heading) -> tuple[De
 
 
 def _with_dialect(rows: DelimitedRows) -> DelimitedRows:
-    import clevercsv
-
     end = max(rows.offset + _SNIFFED_BYTES, rows.from_line(rows.start + 4).offset)
     end = min(rows.text.find(b"\n", end - 1) + 1 or len(rows.text), rows.offset + _MOST_SNIFFED)
     sample = rows.text[rows.offset : end].decode(errors="ignore")
     if not sample.strip():
         raise InputError(f"{rows.origin} has no rows of data")
+    marks = set(sample) & set(",;\t| '\"\\")
+    if len(marks) == 1 and marks <= set(",;\t"):  # There is nothing to choose between.
+        return replace(rows, delimiter=marks.pop())
+    import clevercsv
+
     try:
         dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ")
     except clevercsv.Error:

@@ -75,9 +75,9 @@ def table_of_frame(frame: pd.DataFrame, origin: str, named: bool = True) -> RawT
 def column_of_series(values: pd.Series) -> RawColumn | None:
     """None for cells that are neither real numbers nor text, such as lists or images."""
     kind = pd.api.types.infer_dtype(values)
-    if kind == "integer" and not values.hasnans and values.dtype.kind in "iu":
-        return np.asarray(values.to_numpy())  # As floats, long identifiers would merge.
-    if kind in _NUMBERS:
+    # As floats, long identifiers would merge.
+    too_long = kind == "integer" and values.count() and abs(values.dropna()).max() > 2**53
+    if kind in _NUMBERS and not too_long:
         return np.asarray(values.to_numpy(np.float64, copy=True, na_value=np.nan))
     if kind in ("bytes", "complex"):
         return None

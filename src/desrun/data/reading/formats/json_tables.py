@@ -8,12 +8,16 @@ import pandas as pd
 
 from desrun.core.errors import InputError
 from desrun.data import limits
+from desrun.data.reading.formats.binary import damage_reported
 from desrun.data.reading.formats.frames import table_of_frame
 from desrun.data.reading.formats.workbooks import table_of_grid
 from desrun.data.reading.options import FormatOptions
 from desrun.data.reading.table import RawTable
 
-_OPENING = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+(?:[\[{\]]|[-"0-9][^\]\n]*+\][ \r]*+(?:\n|$)))')
+_OPENING = re.compile(
+    rb"(?:\s|(?://|```).*+)*+"  # JSON has no comments, but with one it is still no CSV file.
+    rb"""(?:\{\s*+["'}]|\[\s*+(?:[\[{\]]|[-"0-9][^\]\n]*+\][ \r]*+(?:\n|$)))"""
+)
 _ONE_A_LINE = re.compile(r"[}\]][ \t\r]*+\n\s*+[{\[]")
 
 
@@ -37,8 +41,9 @@ def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
         raise InputError(f"dataset.header does not apply to {origin}, whose records have names")
     limits.check_shape(origin, len(document), len(set().union(*document)))
     nested = any(isinstance(cell, dict) for row in document for cell in row.values())
-    frame = pd.json_normalize(document) if nested else pd.DataFrame(document, dtype=object)
-    return table_of_frame(frame, origin)
+    with damage_reported(origin, "JSON"):
+        frame = pd.json_normalize(document) if nested else pd.DataFrame(document, dtype=object)
+        return table_of_frame(frame, origin)
 
 
 def _parsed(text: str, origin: str) -> Any:

@@ -10,6 +10,8 @@ from desrun.core.errors import InputError
 
 def decode(raw: bytes, origin: str, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding that it was in."""
+    if encoding is None and raw.isascii():
+        return raw, "utf-8"
     from bs4.dammit import UnicodeDammit
 
     if encoding is None:
