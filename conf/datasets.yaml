@@ -32,6 +32,7 @@ lmd:
   about: Latin Music Database, from your own files (110 features, 10 classes)
   protocol: predefined
   subspace_size: 56
+  cfs_above: 110
 magic:
   about: MAGIC gamma telescope (19020 rows, 10 features, 2 classes)
 movement_libras:

@@ -4,3 +4,4 @@ selection_set: half
 scaling: train
 subspace_size: null  # half of the features, rounded up
 subspace_members: 10
+cfs_above: null  # with more columns than this, features=cfs is the default

@@ -84,6 +84,8 @@ def test_a_run_records_which_settings_differ_from_their_defaults(desrun):
     words = ("pool.n_members=20", "method.k=7", "method.voting=hard", "selection_set=half")
     desrun("method=knora_u", "dataset=wine", *words)
     assert set(find_runs("results")[0].provenance["changed"]) == {"pool.n_members", "method.k"}
+    desrun("method=descola", "dataset=wine", "protocol=holdout", "results_dir=inherited")
+    assert find_runs("inherited")[0].provenance["changed"] == ["protocol"]
 
 
 def test_a_users_file_takes_the_place_of_a_packaged_one_and_the_run_says_so(desrun):

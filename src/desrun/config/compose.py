@@ -11,7 +11,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from desrun.config.choices import GROUPS, PACKAGED, Choice, choices, replaces_packaged
-from desrun.config.defaults import changed_keys, from_dataset
+from desrun.config.defaults import changed_keys, file_values, from_dataset
 from desrun.config.loader import Composed, Loader
 from desrun.config.overrides import Verbatim, is_for_hydra, key_of, values_of
 from desrun.config.resolving import resolve, with_values
@@ -132,7 +132,15 @@ class Composer:
             for group, name in composed.chosen.items()
             if (choice := chosen[group]) and replaces_packaged(group, str(name), choice)
         ]
-        changed = changed_keys(config, chosen)
+        if "features" not in point and _needs_cfs(config):
+            return self.request(
+                {"features": "cfs", "dataset.subspace_size": None, **point}, for_hydra
+            )
+        files = {
+            group: file_values(self._choices_of(group, folders), name)
+            for group, name in composed.chosen.items()
+        }
+        changed = changed_keys(config, files)
         own = from_dataset(written, config, changed, self._choices_of("protocol", folders))
         return Request(config, dict(point), composed.hydra, folders, own, changed, tuple(notes))
 
@@ -169,6 +177,21 @@ def _split(point: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
         else:
             values[key] = value
     return groups, values
+
+
+def _needs_cfs(config: Mapping[str, Any]) -> bool:
+    """Whether a dataset that its thesis reduced by CFS has been given with all its columns."""
+    dataset = config["dataset"]
+    if dataset["cfs_above"] is None or "path" in dataset or "_target_" in config["features"]:
+        return False
+    from desrun.data import load_dataset  # Not at the top: pandas is slow to load.
+
+    try:
+        return bool(
+            load_dataset(dataset["name"], config["data_dir"]).n_features > dataset["cfs_above"]
+        )
+    except InputError:  # The job itself will say what is wrong with the data.
+        return False
 
 
 def _one_for_each_file(request: Request) -> Iterator[Request]:

@@ -32,16 +32,24 @@ def lookup(tree: Mapping[str, Any], reference: Any) -> Any:
     return found
 
 
-def changed_keys(config: Mapping[str, Any], chosen: Mapping[str, Choice | None]) -> tuple[str, ...]:
-    """The settings whose values are not those of config.yaml and of the chosen groups' files."""
-    files = {group: choice.values if choice else {} for group, choice in chosen.items()}
+def file_values(found: Mapping[str, Choice], name: str | None) -> dict[str, Any]:
+    """What the choice `name` sets, with what it inherits from others of its group."""
+    own = dict(found[name].values) if name in found else {}
+    parents = [each for each in own.pop("defaults", []) if isinstance(each, str) and each != name]
+    return {
+        key: value for parent in parents for key, value in file_values(found, parent).items()
+    } | own
+
+
+def changed_keys(config: Mapping[str, Any], files: Mapping[str, dict[str, Any]]) -> tuple[str, ...]:
+    """The settings whose values are not those of config.yaml and of the chosen groups' `files`."""
     standard = read_yaml(PACKAGED / "config.yaml") | files["pool"].get("_defaults_", {})
     standard |= files["method"].get("_defaults_", {})
     standard["dataset"] = file_defaults() | files["dataset"]
     changed = [
         key
         for key, value in config.items()
-        if key not in chosen and key in standard and value != lookup(standard, standard[key])
+        if key not in files and key in standard and value != lookup(standard, standard[key])
     ]
     for group in BUILT_GROUPS:
         defaults = flat_settings(group, files[group])

@@ -17,7 +17,8 @@ from desrun.core.errors import InputError, check_choice, nearest
 _KINDS = {
     (IntegerNode, "a whole number"): """
         seed n_jobs search_trials? search_folds protocol.folds? protocol.repeats
-        dataset.subspace_size? dataset.subspace_members dataset.skip_rows? dataset.openml?
+        dataset.subspace_size? dataset.subspace_members dataset.cfs_above?
+        dataset.skip_rows? dataset.openml?
     """,
     (
         FloatNode,
