@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from desrun.core.arrays import Bools, Floats, Ints
 from desrun.core.contract import Progress
 from desrun.core.errors import InputError, check_choice, check_number
-from desrun.core.parallel import thread_map
+from desrun.core.parallel import one_blas_thread, thread_map
 from desrun.core.seeding import seeded
 from desrun.fuzzy.base import RuleClassifier
 from desrun.fuzzy.decision import winners
@@ -187,7 +187,8 @@ class RuleBagging(RuleClassifier):
             chosen = chosen_members(table, len(members), search_random, lambda: meter.advance(step))
             members = [members[position] for position in chosen]
         bases = [member.base for member in members]
-        firing = thread_map(lambda base: base.class_firing(values, labels), bases, n_jobs)
+        with one_blas_thread():
+            firing = thread_map(lambda base: base.class_firing(values, labels), bases, n_jobs)
         self._keep(
             bases,
             values,
