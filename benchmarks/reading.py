@@ -44,15 +44,7 @@ def files(frame):
 def main():
     table = harness.Table(
         f"Reading {ROWS:,} rows, detection and checks included",
-        *(
-            "columns",
-            "format",
-            "threads",
-            "desrun (s)",
-            "pandas.read_csv (s)",
-            "time ratio",
-            "target",
-        ),
+        *("columns", "format", "threads", "desrun (s)", "pandas.read_csv (s)", "time ratio"),
     )
     with tempfile.TemporaryDirectory() as folder:
         for columns, frame in tables():
@@ -65,7 +57,7 @@ def main():
                     pd.set_option("mode.max_threads", threads)
                     theirs = harness.best_seconds(plain)
                     ours = harness.best_seconds(partial(read_dataset, path))
-                    table.row(columns, kind, threads, ours, theirs, ours / theirs, "at most 1.5")
+                    table.row(columns, kind, threads, ours, theirs, ours / theirs)
 
 
 if __name__ == "__main__":

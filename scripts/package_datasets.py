@@ -28,6 +28,7 @@ GLASS_CLASSES = {"glass0": 1, "glass1": 2, "glass4": 5, "glass5": 6, "glass6": 7
 
 
 def rows(wheel, member, separator=","):
+    """The rows of a KEEL or UCI file inside a wheel."""
     body = zipfile.ZipFile(wheel).read(member).decode().split("@data")[-1]
     return pd.read_csv(io.StringIO(body), header=None, sep=separator, skipinitialspace=True)
 
@@ -63,6 +64,7 @@ def sources(folder):
 
 
 def typed(frame, names):
+    """The frame with the catalogue's names, floats for numbers and categories for the rest."""
     frame = frame.set_axis([*names, TARGET], axis=1)
     for name, column in frame.items():
         numeric = name != TARGET and pd.api.types.is_numeric_dtype(column)
@@ -73,6 +75,7 @@ def typed(frame, names):
 
 
 def main(folder):
+    """Check each set against its checksum, and write it."""
     orders = json.loads(Path(__file__).with_name("row_orders.json").read_text())
     for name, frame in sources(folder).items():
         entry = catalogue()[name]

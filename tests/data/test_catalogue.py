@@ -106,6 +106,15 @@ def test_lmd_is_read_from_the_users_folds(tmp_path):
         load_dataset("lmd", tmp_path)
 
 
+def test_lmd_may_hold_all_its_features(tmp_path, monkeypatch):
+    small = replace(catalogue()["lmd"], files=["a", "b"], rows=[10, 10], folds=1)
+    monkeypatch.setitem(catalogue(), "lmd", small)
+    rows = np.c_[np.random.default_rng(0).integers(99, size=(10, 885)), np.arange(10)]
+    for name in small.files:
+        np.savetxt(tmp_path / name, rows, "%d", ",")
+    assert load_dataset("lmd", tmp_path).X["x885"].tolist() == rows[:, 884].tolist() * 2
+
+
 class Handler(SimpleHTTPRequestHandler):
     """Answers 503 once for each file named busy*, and removes that file."""
 

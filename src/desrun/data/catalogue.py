@@ -21,7 +21,7 @@ from desrun.data.reading.numbers import NUMBER, matches
 from desrun.data.reading.options import FormatOptions
 from desrun.data.reading.partitions import join, stacked
 from desrun.data.reading.source import DataFile
-from desrun.data.reading.table import TextColumn
+from desrun.data.reading.table import TextColumn, numbered_names
 
 PACKAGED = Path(__file__).with_name("packaged")
 TARGET = "class"
@@ -40,6 +40,7 @@ class CatalogueEntry:
     urls: list[str] = field(default_factory=list)
     second_urls: list[str] = field(default_factory=list)
     checksum: str | None = None
+    all_features: int = 0
     label: int = -1
     skip_columns: int = 0
     folds: int = 0
@@ -189,6 +190,8 @@ def _read(entry: CatalogueEntry, path: Path) -> pd.DataFrame:
     known = FormatOptions(encoding="utf-8", delimiter=",", shared=True)
     table = read_table(DataFile(path), known if entry.checksum else FormatOptions())
     names = entry.feature_names
+    if len(table.names) == entry.all_features + 1 > 1:
+        names = numbered_names(entry.all_features)
     if len(table.names) != (width := entry.skip_columns + len(names) + 1):
         raise InputError(f"{path.name} has {len(table.names)} columns, not {width}")
     positions = list(range(entry.skip_columns, width))

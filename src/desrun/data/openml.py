@@ -44,7 +44,8 @@ def load_openml(data_id: int, *, min_groups: int = 10, **options: object) -> Dat
     if is_offline() and not complete.exists():
         raise DatasetUnavailable(f"{origin} is not in the cache, and DESRUN_OFFLINE is set")
     try:
-        fetched = fetch_openml(data_id=data_id, data_home=folder, as_frame=True, parser="pandas")
+        # The faster parser fails under pandas 3.1 on categories that are numbers.
+        fetched = fetch_openml(data_id=data_id, data_home=folder, as_frame=True, parser="liac-arff")
         complete.touch()
     except (OSError, ValueError) as error:
         cause = " ".join(str(error).split())[:200]
