@@ -3,9 +3,11 @@
 import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
+from desrun.cli.startup import importing
 from desrun.core.errors import InputError
 from desrun.core.values import printable
 from desrun.measures import MEASURES
@@ -61,17 +63,17 @@ def show(report: Report, out: Path | None, pdf: bool = False, form: str | None =
     bool
         False if report.pdf was wanted and could not be made. One line has then said why.
     """
-    if form is None:
-        print(report.terminal(shutil.get_terminal_size((120, 24)).columns), flush=True)
-    else:
-        print(_FORMATS[form](report), end="", flush=True)
+    width = shutil.get_terminal_size((120, 24)).columns
+    with suppress(BrokenPipeError):  # The files are written even after `desrun report | head`.
+        print(_FORMATS[form](report) if form else f"{report.terminal(width)}\n", end="", flush=True)
     if form == "csv":  # A CSV file has no place for notes.
         print(*map(printable, report.notes), sep="\n", file=sys.stderr)
     if out is None:
         return True
     failure = None
     try:
-        report.write(out, pdf)
+        with importing():  # Writing loads matplotlib, and its figures live to the end.
+            report.write(out, pdf)
     except PdfError as error:
         failure = error
     page = "report.pdf" if pdf and not failure else "report.html"

@@ -1,14 +1,14 @@
 """The critical-difference diagram (Demšar, JMLR 7, 2006)."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from desrun.core.arrays import Bools
 from desrun.core.values import printable
-from desrun.report.draw.picture import BLUE, FAINT_INK, canvas, text_width
+from desrun.report.draw.picture import BLUE, FAINT_INK, PAGE_WIDTH, canvas, text_width
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,6 +16,16 @@ if TYPE_CHECKING:
 _ROW = 11
 _BAR_GAP = 4
 _NAME_GAP = 36
+_MOST_HEIGHT = 540
+
+
+class _Layout(NamedTuple):
+    scale: float
+    """The share of its size at which it fits on a page."""
+    n_left: int
+    left: float
+    axis_length: float
+    right: float
 
 
 def cliques(differ: Bools) -> list[tuple[int, int]]:
@@ -48,9 +58,10 @@ def rank_diagram(mean_ranks: pd.Series, differ: Bools, critical: float | None = 
     matplotlib.figure.Figure
     """
     names, ranks = list(map(printable, mean_ranks.index)), mean_ranks.to_numpy()
-    k, half = len(names), math.ceil(len(names) / 2)
-    left, right = (max(map(text_width, part)) + _NAME_GAP + 6 for part in np.split(names, [half]))
-    length = min(160 + 6 * k, 260)
+    k, widths = len(names), list(map(text_width, names))
+    # With long names, the diagram prints larger if all of them are on the left.
+    layouts = (_layout(widths, n_left) for n_left in (math.ceil(k / 2), k))
+    _, n_left, left, length, right = max(layouts, key=lambda layout: layout.scale)
     span = max(k - 1, critical or 0)
     axis = 16 if critical is None else 40
 
@@ -64,12 +75,12 @@ def rank_diagram(mean_ranks: pd.Series, differ: Bools, critical: float | None = 
         row_ends[row : row + 1] = [end]
         bars.append((axis + 7 + _BAR_GAP * row, start, end))
     top = axis + 14 + _BAR_GAP * len(row_ends)
-    figure, axes = canvas(max(x(k) + right, x(1 + span) + 6), top + _ROW * half)
+    figure, axes = canvas(max(x(k) + right, x(1 + span) + 6), top + _ROW * n_left)
 
     if critical is not None:
         axes.text(x(1), 11, f"critical difference {critical:.2f}")
         axes.plot([x(1), x(1 + critical)], [18, 18], "|-", color=BLUE, linewidth=1)
-    step = 1 if k <= 14 else 5 if k <= 60 else 20
+    step = next(step for step in (1, 5, 10, 20, 50) if step * length >= 13 * span or step == 50)
     ticks = sorted({1, *range(step, k + 1, step)})
     axes.hlines(axis, x(1), x(k), color="black", linewidth=0.8)
     axes.vlines(list(map(x, ticks)), axis - 3, axis, color="black", linewidth=0.8)
@@ -78,7 +89,7 @@ def rank_diagram(mean_ranks: pd.Series, differ: Bools, critical: float | None = 
 
     path = []
     for position, (name, rank) in enumerate(zip(names, ranks, strict=True)):
-        on_left = position < half
+        on_left = position < n_left
         y = top + _ROW * (position if on_left else k - 1 - position)
         edge, outward, side = (x(1), -1, "right") if on_left else (x(k), 1, "left")
         path += [(x(rank), axis), (x(rank), y), (edge + 6 * outward, y), (np.nan, np.nan)]
@@ -88,3 +99,11 @@ def rank_diagram(mean_ranks: pd.Series, differ: Bools, critical: float | None = 
     if bars:
         axes.hlines(*np.transpose(bars), color=BLUE, linewidth=2.2, zorder=3)
     return figure
+
+
+def _layout(widths: list[float], n_left: int) -> _Layout:
+    sides = widths[:n_left], widths[n_left:]
+    left, right = (max(side) + _NAME_GAP + 6 if side else 10 for side in sides)
+    length = max(140, min(160 + 6 * len(widths), 260, PAGE_WIDTH - left - right))
+    scale = min(1, PAGE_WIDTH / (left + length + right), _MOST_HEIGHT / (_ROW * n_left))
+    return _Layout(round(scale, 1), n_left, left, length, right)

@@ -107,7 +107,9 @@ def grid_section(standings: Standings, most_panels: int) -> Section:
         traces = [Trace(name, curve.index, 100 * curve) for name, curve in curves.items()]
         panels.append(Panel(results.datasets[dataset], traces))
     drawn = {trace.name for panel in panels for trace in panel.traces}
-    named = [results.titles[m] for m in standings.methods if results.titles[m] in drawn]
+    named = [results.titles[method] for method in standings.methods]
+    if len(named) > MOST_LINES:  # Otherwise each method looks as it does in the other figures.
+        named = [name for name in named if name in drawn]
     caption = (
         "Mean test accuracy at each neighbourhood size k, with any other setting of the grid at "
         "its best on test. The peak of a curve is therefore optimistic."
