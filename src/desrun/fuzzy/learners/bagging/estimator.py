@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.validation import has_fit_parameter
 
-from desrun.core.arrays import Bools, Floats, Ints
+from desrun.core.arrays import Array, Bools, Floats, Ints
 from desrun.core.contract import Progress
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.core.parallel import one_blas_thread, thread_map
@@ -158,7 +159,13 @@ class RuleBagging(RuleClassifier):
         """Whether the members, or their selection, are tuned on the rows that `fit` is given."""
         return self.selection is not None or self._learner.tunes()
 
-    def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
         """Learn the members, and select among them if asked to.
 
         Parameters
@@ -166,16 +173,21 @@ class RuleBagging(RuleClassifier):
         X : DataFrame or array-like of shape (n_rows, n_columns)
             Numbers and categories, with or without missing cells.
         y : array-like of shape (n_rows,)
+        groups : array-like of shape (n_rows,), optional
+            Related rows, for a member that holds some out to tune itself. Such a member always
+            keeps the copies of a row together.
         progress : callable, optional
             Is called with the steps done and the steps in all.
         """
         values, labels = self._read_training(X, y)
+        check_consistent_length(labels, groups)
+        related = np.arange(len(labels)) if groups is None else np.asarray(groups)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         search_random, *randoms = np.random.default_rng(seed).spawn(1 + self.n_members)
         meter = ProgressMeter(progress, self.n_members * (1 if self.selection is None else 2))
 
         def learn(random: np.random.Generator) -> _BaggedMember:
-            member = self._learn_member(values, labels, random)
+            member = self._learn_member(values, labels, related, random)
             meter.advance(1)
             return member
 
@@ -202,15 +214,18 @@ class RuleBagging(RuleClassifier):
         return self
 
     def _learn_member(
-        self, values: Floats, labels: Ints, random: np.random.Generator
+        self, values: Floats, labels: Ints, groups: Array, random: np.random.Generator
     ) -> _BaggedMember:
         n_rows = len(labels)
-        rows = np.sort(random.integers(n_rows, size=n_rows)) if self.bootstrap else range(n_rows)
+        rows = (
+            np.sort(random.integers(n_rows, size=n_rows)) if self.bootstrap else np.arange(n_rows)
+        )
         values, labels = np.take(values, rows, axis=1), labels[rows]
         table = self._as_table(values, self._member_columns(values, labels, random))
         learner = seeded(self._learner, random)
         learner.n_jobs = 1
-        model = learner.fit(table, labels).rule_model_
+        extras = {"groups": groups[rows]} if has_fit_parameter(learner, "groups") else {}
+        model = learner.fit(table, labels, **extras).rule_model_
         if model.committee is not None:
             raise InputError(
                 f"{model.method} learned a committee here; a member must be one rule base"
