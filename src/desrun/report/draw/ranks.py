@@ -104,6 +104,6 @@ def rank_diagram(mean_ranks: pd.Series, differ: Bools, critical: float | None = 
 def _layout(widths: list[float], n_left: int) -> _Layout:
     sides = widths[:n_left], widths[n_left:]
     left, right = (max(side) + _NAME_GAP + 6 if side else 10 for side in sides)
-    length = max(140, min(160 + 6 * len(widths), 260, PAGE_WIDTH - left - right))
+    length = max(140, 3 * len(widths), min(160 + 6 * len(widths), 260, PAGE_WIDTH - left - right))
     scale = min(1, PAGE_WIDTH / (left + length + right), _MOST_HEIGHT / (_ROW * n_left))
     return _Layout(round(scale, 1), n_left, left, length, right)
