@@ -1,52 +1,107 @@
 """`desrun explain`: a saved model's rules, or its reasons for each row of a file."""
 
+import argparse
 import json
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from desrun.cli.arguments import Parser
-from desrun.cli.model_arguments import open_inputs, parse
+from desrun.cli.model_arguments import ModelCommand, add_file_arguments
 from desrun.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from desrun.model.file import Model
+    from desrun.model.model import Model
 
 _ROWS_AT_ONCE = 2000
-_NOT_REASONS = {"row", "prediction", "neighbours", "distances", "neighbour_labels", "answers"}
+_LONGEST_BAR = 40
 
 
 def main(argv: list[str]) -> None:
     """Run the command with the arguments `argv`."""
     parser = Parser(
         prog="desrun explain",
-        description="Show the model's rules; or, for each row of FILE, the rules that fired, or "
-        "the neighbours and the members selected. Rows and members count from 1.",
+        description="Show the model's rules; or, for each row of FILE, the reasons for its answer. "
+        "Rows, rules and members count from 1.",
     )
-    options = parse(parser, argv, file_needed=False)
-    model, rows = open_inputs(options)
+    output = "write to this file: the reasons as CSV, or the rules as .txt, .csv, .json, .sql or .py"
+    add_file_arguments(parser, file_needed=False, output=output)
+    views = parser.add_mutually_exclusive_group()
+    views.add_argument(
+        "--importances", action="store_true", help="how much each column matters to the rules"
+    )
+    views.add_argument(
+        "--effects",
+        action="store_true",
+        help="each column's effect on the probabilities; -o takes .png, .svg, .pdf or .csv",
+    )
+    options = parser.parse_intermixed_args(argv)
 
-    from desrun.cli.outputs import write_table  # Not at the top: --help must be quick.
+    with ModelCommand(options) as command:
+        model = command.load_model()
+        if options.importances or options.effects:
+            _columns(model, command, options)
+        elif options.file is not None:
+            _reasons(model, *command.read_rows(model.schema, model.direct_rules()), options.output)
+        elif options.output or options.ids:
+            _export(model, options.output, options.ids)
+        else:
+            from desrun.cli.reasons import overview
 
-    explainer: Any = model.explainer()
-    has_rules = hasattr(explainer, "rules_text")
-    if rows is None and options.output:
-        if not has_rules:
-            raise InputError(f"method={model.settings['method']} has no rules to write; add a FILE")
-        explainer.export_rules(options.output)
-    elif rows is None:
-        _show(explainer.rules_text().split("\n") if has_rules else _overview(model))
+            _show(overview(model))
+
+
+def _export(model: "Model", output: Path | None, ids: list[str]) -> None:
+    if output is None:
+        raise InputError("--id names a column of the rows; add a FILE, or -o rules.sql")
+    model.export_rules(output, ids)
+    print(f"Wrote the rules to {output}", file=sys.stderr)
+
+
+def _reasons(model: "Model", rows: "pd.DataFrame", ids: "pd.DataFrame", output: Path | None) -> None:
+    from desrun.cli.outputs import write_table
+    from desrun.cli.reasons import reason_lines
+    from desrun.core.columns import with_ids
+
+    if output:
+        reasons = model.explain(rows)
+        table = with_ids(reasons, ids)
+        for name, cells in _counting_from_one(reasons).items():
+            table[name] = cells.map(_as_cell) if cells.dtype == object else cells
+        write_table(table, output)
+        return
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        reasons = model.explain(rows.iloc[start : start + _ROWS_AT_ONCE])
+        _show(reason_lines(_counting_from_one(reasons, start), ids))
+
+
+def _columns(model: "Model", command: ModelCommand, options: argparse.Namespace) -> None:
+    from desrun.cli.outputs import is_picture, write_picture, write_table
+    from desrun.fuzzy.describe import percentage
+
+    if options.ids:
+        raise InputError("--id has no use with --importances or --effects, which list no rows")
+    learner, rows = model.rule_classifier(), None
+    if options.file is not None:
+        rows = model.inner_rows(command.read_rows(model.schema, model.direct_rules())[0])
+    if options.effects and is_picture(options.output):
+        write_picture(learner.plot_effects(rows), options.output)
+    elif options.effects:
+        write_table(learner.effects(rows), options.output)
+    elif is_picture(options.output):
+        raise InputError("--importances writes CSV; the picture of --effects shows them too")
     elif options.output:
-        write_table(_counting_from_one(model.explain(rows)).map(_as_cell), options.output)
+        write_table(learner.importances(rows).reset_index(), options.output)
     else:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = rows.iloc[start : start + _ROWS_AT_ONCE]
-            reasons = _counting_from_one(model.explain(part), start)
-            if has_rules:
-                _show(_rules(reasons, dict(enumerate(model.predict(part).tolist(), start + 1))))
-            else:
-                _show(_selections(reasons) if "neighbours" in reasons else _blends(reasons))
+        shares = learner.importances(rows).loc[lambda found: found > 0]
+        bars = (shares / shares.max() * _LONGEST_BAR).round().astype(int)
+        _show(
+            f"{percentage(share):>6}  {'#' * bars[name]:<{_LONGEST_BAR}}  {name}"
+            for name, share in shares.items()
+        )
 
 
 def _show(lines: Iterable[str]) -> None:
@@ -65,63 +120,5 @@ def _counting_from_one(reasons: "pd.DataFrame", rows_before: int = 0) -> "pd.Dat
     return reasons
 
 
-def _as_cell(value: Any) -> Any:
+def _as_cell(value: object) -> object:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
-
-
-def _overview(model: "Model") -> Iterator[str]:
-    from desrun.core.contract import findings
-
-    chosen, title = findings(model.estimator).chosen, model.settings["method"]
-    if n_rows := model.provenance.get("n_train"):
-        title += f", trained on {n_rows:,} rows"
-    yield title
-    yield f"  features: {_listed(model.schema.features)}"
-    yield f"  classes of {model.schema.target}: {_listed(model.classes_)}"
-    yield from (f"  {key}: {value}" for key, value in model.settings.items())
-    yield from (f"  chosen {key}: {value}" for key, value in chosen.items())
-    if hasattr(blend := model.explainer(), "member_scores_"):
-        for name, weight, score in blend.members_.itertuples(index=False):
-            yield f"  member {name}: weight {weight:.2f}, held-out score {score:.3g}"
-    if hasattr(model.explainer(), "explain"):
-        yield "It decides row by row: add a FILE to see its reasons."
-
-
-def _rules(reasons: "pd.DataFrame", labels: dict[int, Any]) -> Iterator[str]:
-    shown = 0
-    columns = ("row", "rule", "conditions", "class", "firing", "contribution")
-    for row, rule, conditions, label, firing, added in zip(
-        *(reasons[name].tolist() for name in columns), strict=True
-    ):
-        if row != shown:
-            shown = row
-            yield f"Row {row}: {labels[row]}"
-        why = f"rule {rule}, firing {firing:.2f}: {conditions}" if rule else "baseline"
-        yield f"  {added:+.3f} to {label}  {why}"
-
-
-def _selections(reasons: "pd.DataFrame") -> Iterator[str]:
-    measures = [name for name in reasons if name not in {*_NOT_REASONS, "selected"}]
-    figures = (f"{name.replace('_', ' ').removesuffix('s')} {{:.3g}}" for name in measures)
-    template = f"  member {{}} says {{}}: {_listed(figures)}"
-    for line in reasons.to_dict("records"):
-        yield f"Row {line['row']}: {line['prediction']}"
-        near = zip(line["neighbours"], line["neighbour_labels"], line["distances"], strict=True)
-        if places := [f"row {row} ({label}, at {distance:.3g})" for row, label, distance in near]:
-            yield f"  neighbours in the training data: {_listed(places)}"
-        if "selected" in line:
-            members = list(zip(line["answers"], *(line[name] for name in measures), strict=True))
-            yield from (template.format(at, *members[at - 1]) for at in line["selected"])
-            yield f"  {len(line['selected'])} of {len(members)} members selected"
-
-
-def _blends(reasons: "pd.DataFrame") -> Iterator[str]:
-    for line in reasons.to_dict("records"):
-        yield f"Row {line['row']}: {line['prediction']} ({line['probability']:.2f})"
-        members = (line[name] for name in ("members", "answers", "supports", "weights"))
-        for member, label, support, weight in zip(*members, strict=True):
-            yield f"  {member} says {label}: support {support:.3g}, weight {weight:.3g}"
-
-
-def _listed(items: Iterable[Any]) -> str:
-    return ", ".join(map(str, items))

@@ -1,9 +1,11 @@
-"""What `predict` and `explain` share: a model, a file of rows, and where to write."""
+"""What the commands on a saved model share: the model, a file of rows, and where to write."""
 
 import argparse
 import sys
+import warnings
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
 
 from desrun.cli.arguments import Parser
 from desrun.cli.startup import importing
@@ -12,23 +14,19 @@ from desrun.core.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from desrun.model.file import Model
+    from desrun.data import Schema
+    from desrun.fuzzy.model import RuleModel
+    from desrun.model.model import Model
 
 
-def parse(parser: Parser, argv: list[str], file_needed: bool) -> argparse.Namespace:
-    """Add the shared arguments to `parser`, and read `argv`. FILE is optional unless needed."""
-    parser.add_argument("model", type=_path, metavar="MODEL", help="a file made by desrun train")
-    parser.add_argument(
-        "file", type=_path, nargs=None if file_needed else "?", metavar="FILE", help="the rows"
-    )
-    parser.add_argument(
-        "overrides",
-        nargs="*",
-        default=[],
-        metavar="key=value",
-        help="n_jobs, or how FILE is written, such as dataset.delimiter=semicolon",
-    )
-    parser.add_argument("-o", "--output", type=_path, help="write a CSV file")
+def user_path(text: str) -> Path:
+    """A path from the command line, with any ~ expanded."""
+    return Path(text).expanduser()
+
+
+def add_model_argument(parser: Parser) -> None:
+    """Add MODEL, and the options that loading it may need."""
+    parser.add_argument("model", type=user_path, metavar="MODEL", help="a file from desrun train")
     parser.add_argument(
         "--trust",
         action="append",
@@ -37,47 +35,115 @@ def parse(parser: Parser, argv: list[str], file_needed: bool) -> argparse.Namesp
         help="allow a class from outside desrun and scikit-learn",
     )
     parser.add_config_dir()
-    return parser.parse_intermixed_args(argv)
 
 
-def open_inputs(options: argparse.Namespace) -> tuple["Model", "pd.DataFrame | None"]:
-    """The model, and FILE's rows if there is one. A bad -o is refused before either is read."""
-    with importing():
+def add_settings_argument(parser: Parser) -> None:
+    """Add the key=value settings, which must be the last positional argument."""
+    parser.add_argument(
+        "overrides",
+        nargs="*",
+        default=[],
+        metavar="key=value",
+        help="n_jobs, or how the file of rows is written, such as dataset.delimiter=semicolon",
+    )
+
+
+def add_file_arguments(parser: Parser, file_needed: bool, output: str) -> None:
+    """Add MODEL, FILE, its settings, --id, and -o with the help text `output`."""
+    add_model_argument(parser)
+    nargs = None if file_needed else "?"
+    parser.add_argument("file", type=user_path, nargs=nargs, metavar="FILE", help="the rows")
+    add_settings_argument(parser)
+    parser.add_argument("-o", "--output", type=user_path, help=output)
+    parser.add_argument(
+        "--id",
+        action="append",
+        default=[],
+        dest="ids",
+        metavar="COLUMN",
+        help="copy this column of the rows to the result; may be repeated",
+    )
+
+
+class ModelCommand(ExitStack):
+    """The inputs of a command. Inside its `with` block, warnings are brief and threads limited.
+
+    Parameters
+    ----------
+    options : Namespace
+        The parsed arguments. A bad -o is refused before anything is read.
+    writes_model : bool
+        Whether -o names a model file, which may then replace another model.
+
+    Attributes
+    ----------
+    n_jobs : int
+    reading : dict
+        The options for reading the file of rows.
+    """
+
+    def __init__(self, options: argparse.Namespace, writes_model: bool = False) -> None:
         from desrun.cli.outputs import check_output
-        from desrun.config.choices import user_folders
+        from desrun.model.file import is_model_file
+
+        super().__init__()
+        self._options, output = options, options.output
+        check_output(output, [options.model, options.file])
+        if output and output.is_file() and is_model_file(output) != writes_model:
+            kind = "exists and is not" if writes_model else "is"
+            raise InputError(f"{output} {kind} a desrun model; choose another name for -o")
+        self.reading = _settings(options.overrides)
+        n_jobs = self.reading.pop("n_jobs", -1)
+        if not isinstance(n_jobs, int) or not n_jobs:
+            raise InputError(f"n_jobs={n_jobs} must be a number of cores, or -1 for all")
+        self.n_jobs = n_jobs
+
+    def __enter__(self) -> Self:
         from desrun.console.progress import brief_warnings
-        from desrun.core.contract import layers
         from desrun.core.parallel import limited_threads
-        from desrun.data import read_features
-        from desrun.model.file import is_model_file, load_model
 
-    check_output(options.output, [options.model, options.file])
-    if options.output and options.output.is_file() and is_model_file(options.output):
-        raise InputError(f"{options.output} is a desrun model; choose another name for -o")
-    settings = _settings(options.overrides)
-    if options.trust:  # A user's own class is where `train` found it.
-        folders = user_folders(options.config_dir)
-        sys.path += [str(path) for top in folders for path in (top, top / "method", top / "pool")]
-        sys.path.append(str(Path.cwd()))
-    model = load_model(options.model, options.trust)
-    n_jobs = settings.pop("n_jobs", -1)
-    if not isinstance(n_jobs, int) or not n_jobs:
-        raise InputError(f"n_jobs={n_jobs} must be a number of cores, or -1 for all")
-    for layer in layers(model.estimator):
-        if getattr(layer, "n_jobs", None) is not None:
-            layer.n_jobs = n_jobs
-    with brief_warnings(), limited_threads(n_jobs):
-        return model, options.file and read_features(options.file, model.schema, **settings)
+        self.enter_context(brief_warnings())
+        self.enter_context(limited_threads(self.n_jobs))
+        return self
+
+    def load_model(self) -> "Model":
+        """The model, set to use `n_jobs` threads."""
+        with importing():
+            from desrun.config.choices import user_folders
+            from desrun.core.contract import layers
+            from desrun.model.file import load_model
+
+        if self._options.trust:  # A user's own class is where `train` found it.
+            for top in user_folders(self._options.config_dir):
+                sys.path += [str(path) for path in (top, top / "method", top / "pool")]
+            sys.path.append(str(Path.cwd()))
+        model = load_model(self._options.model, self._options.trust)
+        for layer in layers(model.estimator):
+            if getattr(layer, "n_jobs", None) is not None:
+                layer.n_jobs = self.n_jobs
+        return model
+
+    def read_rows(
+        self, schema: "Schema", rules: "RuleModel | None"
+    ) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """FILE's features and id columns. With `rules`, only the columns that they use are read."""
+        from desrun.core.columns import UnusualRowsWarning
+        from desrun.data import read_rows
+        from desrun.fuzzy.notices import warn_of_unusual_rows
+
+        needed = None if rules is None else rules.used_names
+        rows, ids = read_rows(self._options.file, schema, needed, self._options.ids, **self.reading)
+        if rules is not None:
+            # Said here for the whole file, and not again for each batch of its rows.
+            warn_of_unusual_rows(rules, rules.read(rows)[1], every_gap=True)
+            warnings.simplefilter("ignore", UnusualRowsWarning)
+        return rows, ids
 
 
-def _settings(arguments: list[str]) -> dict[str, Any]:
+def _settings(arguments: list[str]) -> dict[str, object]:
     if not arguments:
         return {}
     # Not at the top: most predictions need no Hydra.
     from desrun.config.overrides import key_of, plain_value
 
     return {key_of(each).removeprefix("dataset."): plain_value(each) for each in arguments}
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()

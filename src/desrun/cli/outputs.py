@@ -1,8 +1,9 @@
-"""Where `train`, `predict` and `explain` write."""
+"""Where the commands on a model write."""
 
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,6 +11,9 @@ from desrun.core.errors import InputError
 from desrun.core.files import replacing
 from desrun.core.spreadsheet import write_csv
 from desrun.core.values import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
@@ -33,6 +37,22 @@ def write_table(table: pd.DataFrame, output: Path | None) -> None:
         with replacing(output) as draft:
             write_csv(table, draft)
         print(f"Wrote {len(table):,} rows to {output}", file=sys.stderr)
+
+
+def is_picture(output: Path | None) -> bool:
+    """Whether `output` names a .png, .svg or .pdf file."""
+    return output is not None and output.suffix.lower() in (".png", ".svg", ".pdf")
+
+
+def write_picture(figure: "Figure", output: Path) -> None:
+    """Write `figure` in the format that the suffix of `output` names, and close it."""
+    from matplotlib import pyplot
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(output) as draft:
+        figure.savefig(draft, format=output.suffix[1:].lower(), dpi=150)
+    pyplot.close(figure)
+    print(f"Drew {output}", file=sys.stderr)
 
 
 def _for_a_terminal(table: pd.DataFrame) -> pd.DataFrame:

@@ -165,10 +165,14 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Ints]:
     return classes, labels
 
 
-def id_columns(X: Rows, ids: str | Iterable[str] | None) -> pd.DataFrame:
+def id_names(ids: str | Iterable[str]) -> list[str]:
+    """One name or several, as a list without repeats."""
+    return list(dict.fromkeys([ids] if isinstance(ids, str) else ids))
+
+
+def id_columns(X: Rows, ids: str | Iterable[str]) -> pd.DataFrame:
     """The columns of X named in `ids`, with rows numbered from 0."""
-    names = list(dict.fromkeys([ids] if isinstance(ids, str) else () if ids is None else ids))
-    if not names:
+    if not (names := id_names(ids)):
         return pd.DataFrame()
     table = as_table(X)
     given = [str(name) for name in table.columns]

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from desrun.core.arrays import Array, Floats, Ints
-from desrun.core.columns import Columns, Rows, as_table, encode_labels, id_columns, with_ids
+from desrun.core.columns import Columns, Rows, as_table, encode_labels, id_columns, id_names, with_ids
 from desrun.core.contract import Classifier, Findings
 from desrun.core.errors import InputError
 from desrun.fuzzy import describe
@@ -163,7 +163,7 @@ class RuleClassifier(Classifier):
         """Each class's probability for each row of `X`. The first maximum is the prediction."""
         return self._model.probabilities(self._model.scores(self._read_used(X)[1], self.n_jobs))
 
-    def predictions(self, X: Rows, ids: str | Iterable[str] | None = None) -> pd.DataFrame:
+    def predictions(self, X: Rows, ids: str | Iterable[str] = ()) -> pd.DataFrame:
         """A line for each row, with `prediction` and a `probability_<class>` for each class.
 
         Parameters
@@ -175,7 +175,7 @@ class RuleClassifier(Classifier):
         results = self._model.predictions(self._read_used(X)[1], self.n_jobs)
         return with_ids(results, id_columns(X, ids))
 
-    def explain(self, X: Rows, ids: str | Iterable[str] | None = None) -> pd.DataFrame:
+    def explain(self, X: Rows, ids: str | Iterable[str] = ()) -> pd.DataFrame:
         """The reasons for each row's prediction, the strongest first.
 
         A reason is a rule that fired, or one that did not although it does on a typical row. Of
@@ -255,7 +255,7 @@ class RuleClassifier(Classifier):
         ids : str or list of str, optional
             Columns for .sql or .py to copy from each row to its result.
         """
-        export_rules(self._model_in_use(), Path(path), [ids] if isinstance(ids, str) else list(ids))
+        export_rules(self._model_in_use(), Path(path), id_names(ids))
 
     @property
     def feature_importances_(self) -> Floats:

@@ -29,7 +29,7 @@ class _Parts(NamedTuple):
     baseline: Floats
 
 
-def explain(model: RuleModel, cells: pd.DataFrame, values: Floats) -> pd.DataFrame:
+def explain(model: RuleModel, cells: pd.DataFrame, values: Floats, winner: Ints | None = None) -> pd.DataFrame:
     """The table that `RuleClassifier.explain` describes.
 
     Parameters
@@ -37,13 +37,15 @@ def explain(model: RuleModel, cells: pd.DataFrame, values: Floats) -> pd.DataFra
     model : RuleModel
     cells, values
         The rows, as `model.read` gives them.
+    winner : ndarray of shape (n_rows,), optional
+        The class numbers to explain, if something after the rules has the last word.
     """
     scores = model.scores(values)
     probabilities = model.probabilities(scores)
-    winner = probabilities.argmax(axis=1)
+    winner = probabilities.argmax(axis=1) if winner is None else winner
     rules, classes, weights = _all_consequents(model)
     typical, typical_scores = _typical(model, rules, classes, weights)
-    leanings = _leanings(probabilities, model.priors)
+    leanings = _leanings(probabilities, winner, model.priors)
 
     lines = []
     for rows in chunks(len(scores), _CHUNK_CELLS // (len(rules) + 1)):
@@ -108,12 +110,12 @@ def _typical(
     return _take_apart(model, values).contribution.mean(axis=1), model.scores(values).mean(axis=0)
 
 
-def _leanings(probabilities: Floats, priors: Floats) -> Floats:
+def _leanings(probabilities: Floats, winner: Ints, priors: Floats) -> Floats:
     """Rows × classes: how far a point of each class's score favours the row's prediction.
 
     The predicted class has 1. The others share -1, as they share the remaining probability.
     """
-    is_winner = np.equal.outer(probabilities.argmax(axis=1), np.arange(len(priors)))
+    is_winner = np.equal.outer(winner, np.arange(len(priors)))
     rivals = np.where(is_winner, 0, probabilities + 1e-100 * priors)
     return np.where(is_winner, 1, -shares(rivals))
 

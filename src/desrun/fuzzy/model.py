@@ -75,6 +75,11 @@ class RuleModel:
         """The positions of the columns that some rule mentions, in order."""
         return np.unique(np.concatenate([m.compacted.vocabulary.columns for m in self.members]))
 
+    @property
+    def used_names(self) -> list[str]:
+        """The names of `used_columns`."""
+        return [self.columns.names[column] for column in self.used_columns]
+
     @cached_property
     def flag_columns(self) -> frozenset[int]:
         """The positions of the numeric columns in use that held only 0 and 1 in training."""

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib import pyplot, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from desrun.core.arrays import Floats
 from desrun.core.columns import Rows, as_table
@@ -113,3 +113,17 @@ def _draw_effect(ax: Axes, effect: pd.DataFrame, labels: dict[str, str]) -> None
         ax.plot(shown, effect[list(labels)])
     ax.grid(axis="y", color="0.9")
     ax.spines[["top", "right"]].set_visible(False)
+
+
+@rc_context(_PLAIN_TEXT)
+def plot_sizes(curve: pd.DataFrame) -> Figure:
+    """Draw a `CompactFIS.size_curve`: the score, with its standard error, against `max_rules`."""
+    measure = curve.columns[-2]
+    figure, ax = pyplot.subplots(figsize=(6, 3.6), layout="constrained")
+    ax.errorbar(curve["max_rules"], curve[measure], curve["standard_error"], fmt="o-", capsize=3)
+    ax.set_xlabel("most rules allowed (max_rules)")
+    ax.set_ylabel(f"held-out {printable(measure)}")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.grid(axis="y", color="0.9")
+    ax.spines[["top", "right"]].set_visible(False)
+    return figure

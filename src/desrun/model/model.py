@@ -1,8 +1,10 @@
 """An estimator together with all that is needed to put new rows before it."""
 
+import copy
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,18 @@ from sklearn.base import BaseEstimator
 
 import desrun
 from desrun.core.arrays import Array, Floats
-from desrun.core.contract import answer, innermost, layers, unwrap, wrapped
+from desrun.core.columns import id_columns, id_names, with_ids
+from desrun.core.contract import answer, innermost, layers, preceding_steps, unwrap, wrapped
 from desrun.core.errors import InputError
 from desrun.core.parallel import limited_threads
-from desrun.data import Encoder, Schema, read_features
+from desrun.data import Dataset, Encoder, Schema, read_dataset, read_rows
 from desrun.data.dataset import FileLayout
 from desrun.data.reading.table import numbered_names
+
+if TYPE_CHECKING:
+    from desrun.fuzzy.base import RuleClassifier
+    from desrun.fuzzy.model import RuleModel
+    from desrun.fuzzy.reading import EditedRules
 
 Rows: TypeAlias = pd.DataFrame | str | Path | Array
 
@@ -26,7 +34,8 @@ class Model:
     """A fitted estimator with its preprocessing, as `load_model` returns it.
 
     Its methods take rows `X` as a DataFrame, or as the path of a data file. Columns are matched by
-    name, and any others are ignored. An array must have the training columns, in order.
+    name, and any others are ignored. A rule model needs only those that its rules use. An array
+    must have all the training columns, in order.
 
     Attributes
     ----------
@@ -86,37 +95,131 @@ class Model:
 
     def predict(self, X: Rows) -> Array:
         """The label of each row of `X`."""
-        return np.asarray(self.estimator.predict(self._inputs(X)))
+        return np.asarray(self.estimator.predict(self._read(X)[0]))
 
     def predict_proba(self, X: Rows) -> Floats:
         """The probability of each class, for each row of `X`."""
-        return np.asarray(self.estimator.predict_proba(self._inputs(X)))
+        return np.asarray(self.estimator.predict_proba(self._read(X)[0]))
 
-    def predictions(self, X: Rows) -> pd.DataFrame:
-        """For each row of `X`: `prediction`, and `probability_<class>` if the method has any."""
-        inputs = self._inputs(X)
+    def predictions(self, X: Rows, ids: str | Iterable[str] = ()) -> pd.DataFrame:
+        """A line for each row: `prediction`, and `probability_<class>` if the method has any.
+
+        Parameters
+        ----------
+        X : DataFrame, path or array
+        ids : str or list of str, optional
+            Columns of `X` to copy to the front of the result. Those of a file are copied as text.
+        """
+        inputs, copies = self._read(X, ids)
         with limited_threads(getattr(innermost(self.estimator), "n_jobs", None) or -1):
             labels, shares = answer(self.estimator, inputs)
-        if shares is None:
-            return pd.DataFrame({"prediction": labels})
-        table = pd.DataFrame(shares, columns=[f"probability_{label}" for label in self.classes_])
+        table = pd.DataFrame()
+        if shares is not None:
+            table = pd.DataFrame(shares, columns=[f"probability_{k}" for k in self.classes_])
         table.insert(0, "prediction", labels)
-        return table
+        return with_ids(table, copies)
 
-    def explain(self, X: Rows) -> pd.DataFrame:
-        """For each row of `X`: the rules that fired, or the neighbours and the members selected."""
+    def explain(self, X: Rows, ids: str | Iterable[str] = ()) -> pd.DataFrame:
+        """The reasons for each row's prediction: rules, or neighbours and members.
+
+        Parameters
+        ----------
+        X : DataFrame, path or array
+        ids : str or list of str, optional
+            As for `predictions`.
+        """
         if not hasattr(self.explainer(), "explain"):
             raise InputError(
                 f"method={self.settings['method']} gives no reasons; the rule and selection "
                 "methods do, such as compactfis and descola"
             )
-        inputs = self._inputs(X)
+        inputs, copies = self._read(X, ids)
         inner, inner_inputs = unwrap(self.estimator, inputs)
-        reasons = inner.explain(inner_inputs)
-        if inner is not self.estimator and "prediction" in reasons:
-            # A calibration or a threshold around it has the last word.
-            reasons["prediction"] = np.asarray(self.estimator.predict(inputs))[reasons["row"]]
-        return reasons
+        if inner is self.estimator:
+            return with_ids(inner.explain(inputs), copies)
+        # A calibration or a threshold around it has the last word.
+        labels, shares = answer(self.estimator, inputs)
+        winners = pd.Index(self.classes_).get_indexer(labels)
+        if rules := getattr(inner, "rule_model_", None):
+            from desrun.fuzzy.explain import explain
+
+            reasons = explain(rules, *rules.read(inner_inputs), winners)
+        else:
+            reasons = inner.explain(inner_inputs)
+        row = reasons["row"].to_numpy()
+        if "prediction" in reasons:
+            reasons["prediction"] = labels[row]
+        if "probability" in reasons and shares is not None:
+            if not np.allclose(reasons["probability"], shares[row, winners[row]]):
+                reasons = reasons.drop(columns="typical_probability", errors="ignore")
+            reasons["probability"] = shares[row, winners[row]]
+        return with_ids(reasons, copies)
+
+    def export_rules(self, path: str | Path, ids: str | Iterable[str] = ()) -> None:
+        """Write a rule model's rules. SQL and Python include any calibration and decision.
+
+        Parameters
+        ----------
+        path : str or Path
+            A .txt, .csv, .json, .sql or .py file.
+        ids : str or list of str, optional
+            Columns for .sql or .py to copy from each row to its result.
+        """
+        from desrun.fuzzy.export import CODE_SUFFIXES, export_rules
+        from desrun.model.exporting import last_step
+
+        rules, path = self.rule_classifier().rule_model_, Path(path)
+        step = last_step(self.estimator) if path.suffix.lower() in CODE_SUFFIXES else None
+        export_rules(rules, path, id_names(ids), step)
+
+    def refit(self, data: "Dataset | str | Path", rules: "EditedRules", **options: Any) -> Self:
+        """A new CompactFIS model of exactly the edited `rules`, with their weights fitted again.
+
+        Parameters
+        ----------
+        data : Dataset or path
+            Labelled rows with the training columns.
+        rules : DataFrame, path or list of str
+            As for `CompactFIS.refit`.
+        **options
+            How to read the file, as for `read_dataset`. The label column, the kind of each column
+            and any column of row weights are those of training.
+        """
+        learner = self.rule_classifier()
+        if not hasattr(learner, "refit"):
+            raise InputError(f"{type(learner).__name__}'s rules cannot be edited; CompactFIS's can")
+        if learner is not self.estimator:
+            raise InputError(
+                "a search, calibration or other step was fitted around the old rules; train "
+                "without it, and then refit"
+            )
+        if not isinstance(data, Dataset):
+            data = read_dataset(data, alone=True, **self._reading_options() | options)
+        elif options:
+            raise InputError(f"{next(iter(options))} is an option for a file, not for a Dataset")
+        X = data.X if learner.columns_.named else data.X.to_numpy()
+        refitted = copy.copy(learner).refit(X, data.y, rules, data.weights)
+        facts = {"n_train": len(data.y), "data_checksum": data.checksum, "edited_rules": True}
+        provenance = {key: item for key, item in self.provenance.items() if key != "key"} | facts
+        return replace(self, estimator=refitted, provenance=provenance)
+
+    def rule_classifier(self) -> "RuleClassifier":
+        """The `explainer`, which must be a rule classifier."""
+        explainer = self.explainer()
+        if not hasattr(explainer, "rule_model_"):
+            raise InputError(f"method={self.settings['method']} has no rules; compactfis has")
+        return cast("RuleClassifier", explainer)
+
+    def direct_rules(self) -> "RuleModel | None":
+        """The rule model, if there is one and it gets the file's columns as they are."""
+        rules: RuleModel | None = getattr(self.explainer(), "rule_model_", None)
+        is_changed = self.encoder is not None or any(map(preceding_steps, layers(self.estimator)))
+        return None if rules is None or is_changed or not rules.columns.named else rules
+
+    def inner_rows(self, X: Rows) -> pd.DataFrame | Array:
+        """The rows `X` as they reach the `explainer`."""
+        inputs: pd.DataFrame | Array = unwrap(self.estimator, self._read(X)[0])[1]
+        return inputs
 
     def explainer(self) -> BaseEstimator | None:
         """The classifier inside any Pipeline, search or calibration, which has the reasons.
@@ -133,24 +236,43 @@ class Model:
 
         return save_model(self, path)
 
-    def _inputs(self, X: Rows) -> pd.DataFrame | Array:
+    def _read(
+        self, X: Rows, ids: str | Iterable[str] = ()
+    ) -> tuple[pd.DataFrame | Array, pd.DataFrame]:
+        """The estimator's input, and the id columns."""
+        rules, features = self.direct_rules(), list(self.schema.features)
+        needed = features if rules is None else rules.used_names
         fitted_on = self.provenance.get("fitted_on")  # Only a model made by `of` has this.
-        if fitted_on is None or isinstance(X, str | Path):
-            X = read_features(X, self._schema_for(X))
-        # Otherwise the cells stay as they are, since the estimator was fitted on such cells.
+        if isinstance(X, str | Path):
+            X, copies = read_rows(X, self.schema, set(needed), id_names(ids))
+        else:
+            copies = id_columns(X, ids)
+            if fitted_on is None:  # Otherwise the estimator was fitted on cells such as these.
+                X = read_rows(X, self._schema_for(X), set(needed), ())[0]
         if isinstance(X, pd.DataFrame) and fitted_on == "table":
             X = X.rename(columns=str)
-            if missing := [name for name in self.schema.features if name not in X.columns]:
+            if missing := [name for name in needed if name not in X.columns]:
                 raise InputError(f"X lacks the column(s) {', '.join(map(repr, missing))}")
-            X = X[list(self.schema.features)]
+            X = X[needed].reindex(columns=features)
         elif isinstance(X, pd.DataFrame) and fitted_on == "array":
             X = X.set_axis(range(X.shape[1]), axis="columns")
-        return X if self.encoder is None else self.encoder.transform(X)
+        return (X if self.encoder is None else self.encoder.transform(X)), copies
+
+    def _reading_options(self) -> dict[str, Any]:
+        """Those that make `read_dataset` see the columns as training did."""
+        schema = self.schema
+        return {
+            "target": schema.target,
+            "categorical": list(schema.categorical),
+            "numeric": [name for name in schema.features if name not in schema.categorical],
+            "weights": self.settings.get("dataset.weights"),
+            "missing": list(schema.layout.missing),
+        }
 
     def _schema_for(self, X: Rows) -> Schema:
         """Numbers in memory have no percent signs; they are on the scale that reading gives."""
         layout = self.schema.layout
-        if isinstance(X, str | Path) or not layout.percent:
+        if not layout.percent:
             return self.schema
         text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else ()
         signed = tuple(name for name in layout.percent if name in text)

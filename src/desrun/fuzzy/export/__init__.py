@@ -9,14 +9,16 @@ from desrun.core.files import replacing
 from desrun.core.spreadsheet import write_csv
 from desrun.fuzzy.describe import as_sheet, as_text
 from desrun.fuzzy.export.document import as_document
+from desrun.fuzzy.export.program import LastStep
 from desrun.fuzzy.export.python import as_python
 from desrun.fuzzy.export.sql import as_sql
 from desrun.fuzzy.model import RuleModel
 
-SUFFIXES = (".txt", ".csv", ".json", ".sql", ".py")
+CODE_SUFFIXES = (".sql", ".py")
+SUFFIXES = (".txt", ".csv", ".json", *CODE_SUFFIXES)
 
 
-def export_rules(model: RuleModel, path: Path, ids: Sequence[str] = ()) -> None:
+def export_rules(model: RuleModel, path: Path, ids: Sequence[str] = (), last_step: LastStep | None = None) -> None:
     """Write `model` in the format that the suffix of `path` names.
 
     Parameters
@@ -25,11 +27,15 @@ def export_rules(model: RuleModel, path: Path, ids: Sequence[str] = ()) -> None:
     path : Path
     ids : list of str
         Columns for SQL or Python to copy from each row to its result.
+    last_step : callable, optional
+        What SQL or Python does with the rules' probabilities.
     """
     suffix = path.suffix.lower()
     check_choice("the rule file's suffix", suffix, SUFFIXES)
-    if ids and suffix not in (".sql", ".py"):
+    if ids and suffix not in CODE_SUFFIXES:
         raise InputError(f"a {suffix} file holds no rows, so it cannot carry id columns")
+    path = path.expanduser()
+    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         if suffix == ".csv":
             write_csv(as_sheet(model), draft)
@@ -39,6 +45,6 @@ def export_rules(model: RuleModel, path: Path, ids: Sequence[str] = ()) -> None:
         elif suffix == ".txt":
             text = as_text(model)
         else:
-            text = as_sql(model, ids) if suffix == ".sql" else as_python(model, ids)
+            text = (as_sql if suffix == ".sql" else as_python)(model, ids, last_step)
         # Line ends are kept as they are, since one may be part of a category's name.
         draft.write_text(text, encoding="utf-8", newline="")

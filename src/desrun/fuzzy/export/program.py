@@ -5,7 +5,7 @@ The formulas do the model's own arithmetic in the same order, so that ties fall 
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,12 +29,19 @@ class Formula(NamedTuple):
     comment: str = ""
 
 
+LastStep = Callable[["Program", list[str]], tuple[list[str], list[str]]]
+"""Takes the names of the rules' probabilities, and defines a merit and a probability for each
+class. The first class of highest merit is then the prediction."""
+
+
 class Program(ABC):
     """The formulas of a model. A subclass supplies the syntax of its language.
 
     Parameters
     ----------
     model : RuleModel
+    last_step : callable, optional
+        A calibration or a decision that follows the rules.
 
     Attributes
     ----------
@@ -47,13 +54,14 @@ class Program(ABC):
     AND: str
     EQUALS: str
 
-    def __init__(self, model: RuleModel) -> None:
+    def __init__(self, model: RuleModel, last_step: LastStep | None = None) -> None:
         self.model = model
         self.formulas: list[Formula] = []
         self._wording = Wording(model)
+        self._by_frequency = np.argsort(-model.priors, kind="stable").tolist()
         self._degrees: dict[Literal, str] = {}
         self._cells = {column: self._cell(column) for column in model.used_columns.tolist()}
-        self.results = self._results(self._committee_scores())
+        self.results = self._results(self._committee_scores(), last_step)
 
     @abstractmethod
     def number(self, value: float) -> str:
@@ -85,7 +93,11 @@ class Program(ABC):
 
     @abstractmethod
     def exp(self, text: str) -> str:
-        """The exponential of a number that is not above 0."""
+        """The exponential of a number that is too small to overflow."""
+
+    @abstractmethod
+    def log(self, text: str) -> str:
+        """The natural logarithm of a positive number."""
 
     def define(self, prefix: str, text: str, comment: str = "") -> str:
         """Add a formula, and return its new name."""
@@ -199,17 +211,17 @@ class Program(ABC):
             for score, default in zip(scores, otherwise, strict=True)
         ]
 
-    def _winner(self, scores: list[str], answers: Sequence[str]) -> str:
+    def _winner(self, scores: list[str], answers: Sequence[str], order: Sequence[int]) -> str:
+        """The answer for the highest score. Of tied classes, the earliest in `order` wins."""
         top = self.define("top", self._gathered(scores, largest=True))
-        by_frequency = np.argsort(-self.model.priors, kind="stable")
-        cases = [(f"{scores[k]} {self.EQUALS} {top}", answers[k]) for k in by_frequency]
+        cases = [(f"{scores[k]} {self.EQUALS} {top}", answers[k]) for k in order]
         return self.choose(cases[:-1], cases[-1][1]) if cases[:-1] else answers[0]
 
     def _ballot(self, base: RuleBase) -> list[str]:
         scores = self._scores(base)
         if self.model.committee == "mean":
             return self._shares(scores, base.link, [0] * len(scores))
-        winner = self._winner(scores, [str(k) for k in range(len(scores))])
+        winner = self._winner(scores, [str(k) for k in range(len(scores))], self._by_frequency)
         if self.model.abstain:
             winner = self.choose([(self._all_zero(scores), "-1")], winner)
         vote, one, zero = self.define("vote", winner), self.number(1), self.number(0)
@@ -226,11 +238,15 @@ class Program(ABC):
         size = self.number(len(self.model.members))
         return [self.define("score", f"{total} / {size}") for total in totals]
 
-    def _results(self, scores: list[str]) -> dict[str, str]:
+    def _results(self, scores: list[str], last_step: LastStep | None) -> dict[str, str]:
         model = self.model
         link = "shares" if model.committee else model.members[0].link
         labels = [self.label(label) for label in model.classes.tolist()]
-        texts = self._winner(scores, labels), *self._shares(scores, link, model.priors.tolist())
+        shares, order = self._shares(scores, link, model.priors.tolist()), self._by_frequency
+        if last_step is not None:
+            scores, shares = last_step(self, [self.define("share", share) for share in shares])
+            order = sorted(order)
+        texts = self._winner(scores, labels, order), *shares
         return dict(zip(model.result_names, texts, strict=True))
 
 

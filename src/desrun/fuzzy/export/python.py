@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from desrun.fuzzy.export.program import Program
+from desrun.fuzzy.export.program import LastStep, Program
 from desrun.fuzzy.model import RuleModel
 
 _HEAD = '''"""A fuzzy rule classifier, exported by desrun. It needs only Python."""
 
-from math import exp, isfinite
+from math import exp, isfinite, log
 
 
 def is_empty(cell):
@@ -64,10 +64,13 @@ class PythonProgram(Program):
     def exp(self, text: str) -> str:
         return f"exp({text})"
 
+    def log(self, text: str) -> str:
+        return f"log({text})"
 
-def as_python(model: RuleModel, ids: Sequence[str] = ()) -> str:
+
+def as_python(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> str:
     """The source of a module whose `predict(row)` gives `model`'s answer, after the row's `ids`."""
-    program, lines = PythonProgram(model), []
+    program, lines = PythonProgram(model, last_step), []
     for name, text, comment in program.formulas:
         if comment:
             lines.append(f"# {comment}")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from desrun.core.errors import InputError
-from desrun.fuzzy.export.program import Formula, Program
+from desrun.fuzzy.export.program import Formula, LastStep, Program
 from desrun.fuzzy.model import RuleModel
 
 # Without an OFFSET, SQLite pastes each formula into every place that uses it, step after step.
@@ -78,14 +78,17 @@ class SqlProgram(Program):
     def exp(self, text: str) -> str:
         return f"EXP({text})"
 
+    def log(self, text: str) -> str:
+        return f"LN({text})"
 
-def as_sql(model: RuleModel, ids: Sequence[str] = ()) -> str:
+
+def as_sql(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> str:
     """One SELECT on a table named data, giving `ids`, `prediction` and `probability_<class>`."""
-    names = {*ids, *(model.columns.names[column] for column in model.used_columns)}
+    names = {*ids, *model.used_names}
     for name, count in Counter(name.encode().lower() for name in names).items():
         if count > 1:
             raise InputError(f"SQL cannot tell apart the {count} columns named {name.decode()!r}")
-    program = SqlProgram(model)
+    program = SqlProgram(model, last_step)
     copies = [Formula(f"id_{at}", _column(name)) for at, name in enumerate(ids)]
     # Only these hold users' text, in which something may look like the name of a formula.
     inputs = [*copies, *program.formulas[: len(model.used_columns)]]

@@ -1,6 +1,5 @@
-"""A trained model with its preprocessing, and the file that holds it."""
+"""The file that holds a trained model."""
 
-from desrun.model.file.archive import is_model_file, load_model, save_model
-from desrun.model.model import Model
+from desrun.model.file.archive import is_model_file, load_model, load_rules, save_model
 
-__all__ = ["Model", "is_model_file", "load_model", "save_model"]
+__all__ = ["is_model_file", "load_model", "load_rules", "save_model"]

@@ -2,22 +2,26 @@
 
 import json
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from desrun.core.arrays import Array
 from desrun.core.errors import InputError
 from desrun.core.files import replacing
 from desrun.data import Schema, limits
 from desrun.model.file import foreign, format_1
 from desrun.model.file.fields import DamageError
 from desrun.model.file.reading import ObjectReader
-from desrun.model.model import Model
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
+
+    from desrun.fuzzy.model import RuleModel
+    from desrun.model.model import Model
 
 FORMAT = 2
 _MAX_BYTES = 2**34
@@ -49,6 +53,7 @@ def save_model(model: "Model | BaseEstimator", path: str | Path) -> list[str]:
         If some part of the model cannot be stored.
     """
     from desrun.model.file.writing import ObjectWriter  # Loading a model needs none of it.
+    from desrun.model.model import Model
 
     model = model if isinstance(model, Model) else Model.of(model)
     path, writer = Path(path).expanduser(), ObjectWriter()
@@ -83,7 +88,7 @@ def save_model(model: "Model | BaseEstimator", path: str | Path) -> list[str]:
     return foreign.needing_trust(names)
 
 
-def load_model(path: str | Path, trust: Iterable[str] = ()) -> Model:
+def load_model(path: str | Path, trust: Iterable[str] = ()) -> "Model":
     """Open a file that `desrun train` or `save_model` wrote, in this release or an earlier one.
 
     Parameters
@@ -103,11 +108,39 @@ def load_model(path: str | Path, trust: Iterable[str] = ()) -> Model:
     InputError
         If the file is damaged, is from a newer desrun, or needs a class that is not trusted.
     """
+    with _opened(path) as archive:
+        return _read(archive, frozenset([trust] if isinstance(trust, str) else trust))
+
+
+def load_rules(path: str | Path) -> "tuple[RuleModel, Schema] | None":
+    """The rules and the columns of the model at `path`, read without importing scikit-learn.
+
+    It is None unless the model is one of desrun's rule classifiers, with nothing around it.
+    """
+    with _opened(path) as archive:
+        manifest = _manifest(archive)
+        if manifest[_FORMAT_KEY] < FORMAT or manifest["encoder"] is not None:
+            return None
+        position = manifest["estimator"].get("object")
+        if position is None or manifest["provenance"].get("fitted_on") == "array":
+            return None
+        entry = manifest["objects"][position]
+        if "/" not in entry["kind"] or "rule_model_" not in entry["state"]:
+            return None
+        reader = ObjectReader(manifest["objects"], _arrays(archive, manifest), [], frozenset())
+        rules = reader.read(entry["state"]["rule_model_"])
+        reader.check(rules, None)
+        return rules, Schema.from_dict(manifest["schema"])
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[zipfile.ZipFile]:
+    """The archive. Whatever goes wrong while it is open becomes an InputError."""
     path = Path(path).expanduser()
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return _read(archive, frozenset([trust] if isinstance(trust, str) else trust))
+                yield archive
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         except ImportError as error:
@@ -126,19 +159,31 @@ def is_model_file(path: Path) -> bool:
         return _MANIFEST in archive.namelist()
 
 
-def _read(archive: zipfile.ZipFile, trust: frozenset[str]) -> Model:
+def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     size = sum(entry.file_size for entry in archive.infolist())
     limits.check("the model", size, "bytes when unpacked", _MAX_BYTES)
-    manifest = json.loads(archive.read(_MANIFEST))
+    manifest: dict[str, Any] = json.loads(archive.read(_MANIFEST))
     if manifest[_FORMAT_KEY] > FORMAT:
         raise InputError(
             f"it has format {manifest[_FORMAT_KEY]}, from a newer desrun; this one reads up to "
             f"format {FORMAT}, so upgrade it"
         )
+    return manifest
+
+
+def _arrays(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[Array]:
     arrays = []
     for position in range(manifest["n_arrays"]):
         with archive.open(_array_name(position)) as entry:
             arrays.append(np.lib.format.read_array(entry, allow_pickle=False))
+    return arrays
+
+
+def _read(archive: zipfile.ZipFile, trust: frozenset[str]) -> "Model":
+    from desrun.model.model import Model  # It imports scikit-learn, which `load_rules` avoids.
+
+    manifest = _manifest(archive)
+    arrays = _arrays(archive, manifest)
     packed = archive.read(_FOREIGN) if _FOREIGN in archive.namelist() else None
     if manifest[_FORMAT_KEY] == 1:
         manifest, packed = format_1.migrate(manifest, packed)
