@@ -53,7 +53,8 @@ def reason_lines(reasons: pd.DataFrame, ids: pd.DataFrame) -> Iterator[str]:
         lines = list(group)
         names = _listed(f"{name} {ids[name].iat[row - 1]}" for name in ids)
         title = f"Row {row} ({names})" if names else f"Row {row}"
-        yield f"{title}: {lines[0]['prediction']}"
+        certainty = f" ({lines[0]['probability']:.2f})" if describe is _blend else ""
+        yield f"{title}: {lines[0]['prediction']}{certainty}"
         yield from describe(lines)
 
 
@@ -95,7 +96,6 @@ def _selection(lines: list[Line]) -> Iterator[str]:
 
 def _blend(lines: list[Line]) -> Iterator[str]:
     (line,) = lines
-    yield f"  probability {percentage(line['probability'])}"
     members = (line[name] for name in ("members", "answers", "supports", "weights"))
     for member, label, support, weight in zip(*members, strict=True):
         yield f"  {member} says {label}: support {support:.3g}, weight {weight:.3g}"

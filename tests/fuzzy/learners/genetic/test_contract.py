@@ -15,7 +15,7 @@ from desrun import FARCHD, FHGBML, SGERD, SLAVE2, Ishibuchi, load_dataset
 from desrun.core.errors import InputError
 from desrun.fuzzy.learners.genetic import workers
 from tests.fuzzy.learners.autofis.problems import AWKWARD_CATEGORIES, awkward, blobs
-from tests.fuzzy.test_export import assert_same, in_python
+from tests.fuzzy.running import assert_same, in_python
 
 pytestmark = pytest.mark.filterwarnings("ignore::desrun.core.columns.UnusualRowsWarning")
 
