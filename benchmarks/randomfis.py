@@ -1,15 +1,18 @@
 """RandomFIS and AutoFIS: speed against the plain oracle, threads, memory, and large data.
 
-    python benchmarks/randomfis.py [speed] [threads] [wide] [million] [scaling] [largest]
+    python benchmarks/randomfis.py [speed] [predict] [threads] [wide] [million] [scaling] [largest]
 
 With no section named, all but `largest` run. `scaling` and `largest` need the kddcup subset.
 """
 
 import json
+import os
+import subprocess
 import sys
 import time
 from functools import partial
 from itertools import islice
+from tempfile import TemporaryDirectory
 
 import harness
 
@@ -70,6 +73,28 @@ def speed():
         theirs, n_timed, n_all = oracle_seconds(model, X, y, n_batches)
         table.row(name, ours, theirs, f"{n_timed} of {n_all}", f"{theirs / ours:.0f}x")
     print("\nThe oracle's time is extrapolated from those bootstraps, and leaves out its fusion.")
+
+
+def predict():
+    table = harness.Table(
+        "desrun predict with a rule model on 1,000 rows, against importing pandas alone",
+        *("method", "desrun predict (CPU s)", "import pandas (CPU s)", "ratio"),
+    )
+
+    def cpu_seconds(*arguments):
+        before = os.times()
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        return sum(os.times()[2:4]) - sum(before[2:4])
+
+    german = desrun.load_dataset("german")
+    with TemporaryDirectory() as folder:
+        model, rows = f"{folder}/model.desrun", f"{folder}/rows.csv"
+        german.X.to_csv(rows, index=False)
+        for method in ("CompactFIS", "RandomFIS"):
+            desrun.save_model(getattr(desrun, method)().fit(german.X, german.y), model)
+            commands = ("-m", "desrun", "predict", model, rows), ("-c", "import pandas")
+            ours, theirs = np.min([[cpu_seconds(*one) for one in commands] for _ in range(3)], 0)
+            table.row(method, ours, theirs, f"{ours / theirs:.2f}x")
 
 
 def threads():
@@ -154,5 +179,5 @@ def measure_fit(method, data, *sizes):
 
 
 if __name__ == "__main__":
-    default = (speed, threads, wide, million, scaling)
+    default = (speed, predict, threads, wide, million, scaling)
     harness.run_sections((*default, largest), default, measure_fit, __doc__)

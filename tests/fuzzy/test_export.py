@@ -9,8 +9,8 @@ import pytest
 from desrun import Chi
 from desrun.core.errors import InputError
 from tests.fuzzy import reading
-from tests.fuzzy.running import assert_same, everywhere, in_sqlite
 from tests.fuzzy.random_rules import KINDS, ROWS, RandomRules, fitted, table
+from tests.fuzzy.running import assert_same, everywhere, in_sqlite
 
 pytestmark = pytest.mark.filterwarnings("ignore::desrun.core.columns.UnusualRowsWarning")
 

@@ -16,6 +16,8 @@ _COMMANDS = {
     "train": "train",
     "predict": "predict",
     "explain": "explain",
+    "refit": "refit",
+    "sizes": "sizes",
 }
 
 

@@ -27,7 +27,9 @@ def main(argv: list[str]) -> None:
         description="Show the model's rules; or, for each row of FILE, the reasons for its answer. "
         "Rows, rules and members count from 1.",
     )
-    output = "write to this file: the reasons as CSV, or the rules as .txt, .csv, .json, .sql or .py"
+    output = (
+        "write to this file: the reasons as CSV, or the rules as .txt, .csv, .json, .sql or .py"
+    )
     add_file_arguments(parser, file_needed=False, output=output)
     views = parser.add_mutually_exclusive_group()
     views.add_argument(
@@ -61,7 +63,9 @@ def _export(model: "Model", output: Path | None, ids: list[str]) -> None:
     print(f"Wrote the rules to {output}", file=sys.stderr)
 
 
-def _reasons(model: "Model", rows: "pd.DataFrame", ids: "pd.DataFrame", output: Path | None) -> None:
+def _reasons(
+    model: "Model", rows: "pd.DataFrame", ids: "pd.DataFrame", output: Path | None
+) -> None:
     from desrun.cli.outputs import write_table
     from desrun.cli.reasons import reason_lines
     from desrun.core.columns import with_ids

@@ -103,7 +103,8 @@ class ModelCommand(ExitStack):
         from desrun.core.parallel import limited_threads
 
         self.enter_context(brief_warnings())
-        self.enter_context(limited_threads(self.n_jobs))
+        if self.n_jobs != -1:  # Counting the cores alone would slow a small job.
+            self.enter_context(limited_threads(self.n_jobs))
         return self
 
     def load_model(self) -> "Model":

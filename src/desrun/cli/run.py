@@ -18,7 +18,9 @@ desrun [-m] [key=value ...]    run a method on a dataset's folds; -m sweeps over
        desrun table ID                reproduce a table of a thesis
        desrun train [key=value ...]   fit on all rows and save the model
        desrun predict MODEL FILE      label a file's rows
-       desrun explain MODEL [FILE]    show the rules, or the reasons for each answer"""
+       desrun explain MODEL [FILE]    show the rules, or the reasons for each answer
+       desrun refit MODEL DATA RULES  fit the weights of rules that you have edited
+       desrun sizes [key=value ...]   score CompactFIS at each number of rules"""
 
 _SETTINGS = """\
 examples:

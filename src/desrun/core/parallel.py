@@ -33,7 +33,7 @@ def thread_map(
 ) -> list[_Result]:
     """Results in the order of `items`. joblib's threads poll every 10 ms, too slow for this."""
     items = list(items)
-    threads = min(thread_count(n_jobs), len(items))
+    threads = min(thread_count(n_jobs), len(items)) if len(items) > 1 else 1
     if threads <= 1:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

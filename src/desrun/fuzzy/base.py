@@ -13,7 +13,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from desrun.core.arrays import Array, Floats, Ints
-from desrun.core.columns import Columns, Rows, as_table, encode_labels, id_columns, id_names, with_ids
+from desrun.core.columns import (
+    Columns,
+    Rows,
+    as_table,
+    encode_labels,
+    id_columns,
+    id_names,
+    with_ids,
+)
 from desrun.core.contract import Classifier, Findings
 from desrun.core.errors import InputError
 from desrun.fuzzy import describe

@@ -29,7 +29,9 @@ class _Parts(NamedTuple):
     baseline: Floats
 
 
-def explain(model: RuleModel, cells: pd.DataFrame, values: Floats, winner: Ints | None = None) -> pd.DataFrame:
+def explain(
+    model: RuleModel, cells: pd.DataFrame, values: Floats, winner: Ints | None = None
+) -> pd.DataFrame:
     """The table that `RuleClassifier.explain` describes.
 
     Parameters

@@ -11,8 +11,8 @@ from desrun.core.arrays import Array, Floats, Ints
 from desrun.model.inner_folds import coded_answer, for_all_classes
 
 CALIBRATIONS = ("sigmoid", "isotonic")
-_FLOOR = 1e-3  # Keeps the log odds of a unanimous vote finite, and their order intact.
-_NO_EVIDENCE = float(np.log(_FLOOR / (1 + _FLOOR)))
+FLOOR = 1e-3  # Keeps the log odds of a unanimous vote finite, and their order intact.
+_NO_EVIDENCE = float(np.log(FLOOR / (1 + FLOOR)))
 
 
 def evidence(estimator: BaseEstimator, X: Any, classes: Array) -> Floats:
@@ -24,7 +24,7 @@ def evidence(estimator: BaseEstimator, X: Any, classes: Array) -> Floats:
     predicted, shares = coded_answer(estimator, X, classes)
     if shares is None:
         shares = (predicted[:, None] == np.arange(len(classes))).astype(np.float64)
-    return np.asarray(np.log((shares + _FLOOR) / (1 - shares + _FLOOR)))
+    return np.asarray(np.log((shares + FLOOR) / (1 - shares + FLOOR)))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,9 @@ CODE_SUFFIXES = (".sql", ".py")
 SUFFIXES = (".txt", ".csv", ".json", *CODE_SUFFIXES)
 
 
-def export_rules(model: RuleModel, path: Path, ids: Sequence[str] = (), last_step: LastStep | None = None) -> None:
+def export_rules(
+    model: RuleModel, path: Path, ids: Sequence[str] = (), last_step: LastStep | None = None
+) -> None:
     """Write `model` in the format that the suffix of `path` names.
 
     Parameters
