@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -116,6 +117,19 @@ def test_a_category_is_recognised_as_a_spreadsheet_respells_it(features):
 def test_new_rows_that_may_mislead_are_pointed_out(new, warning, features):
     with pytest.warns(UserWarning, match=warning):
         features(TRAIN, new)
+
+
+def test_a_stored_model_keeps_categories_that_are_now_read_otherwise(write):
+    known = ("#REF!", "1", "True")
+    schema = replace(Schema.of(read_dataset(write(TRAIN))), categorical={"doors": known})
+    found = read_features(write("size,doors\n1,#REF!\n2,1\n3,True\n", "new"), schema)
+    assert tuple(found["doors"]) == known
+
+
+def test_a_test_file_need_not_have_the_identifier(write):
+    train = "user_id,a,class\n" + "".join(f"{n // 2},{n}.5,{n % 2}\n" for n in range(24))
+    dataset = read_dataset(write(train), test_path=write("a,class\n7,1\n8,0\n", "test"))
+    assert dataset.groups.tolist() == [*(n // 2 for n in range(24)), 12, 13]
 
 
 def test_a_column_that_was_empty_in_training_may_hold_anything(features):

@@ -71,7 +71,8 @@ def as_categories(table: RawTable, at: int, literal: bool = False) -> pd.Categor
     """Sorted categories of text. If `literal`, None is one, and so is NA unless among numbers."""
     text = as_text(table.columns[at])
     gaps = gap_words(table, text, literal)
-    merged = one_spelling(pc.if_else(gaps, "", text.words)).dictionary_encode()
+    words = pc.if_else(gaps, "", text.words)
+    merged = pc.if_else(among(words, text.known), words, one_spelling(words)).dictionary_encode()
     words, codes = merged.dictionary, merged.indices.to_numpy()
     used = np.unique(codes[(text.counts > 0) & ~gaps])
     used = used[pc.sort_indices(words.take(used)).to_numpy()]
@@ -103,9 +104,9 @@ def count_values(table: RawTable, at: int) -> int:
 def gap_words(table: RawTable, text: TextColumn, literal: bool) -> Bools:
     """Which of the words stand for a missing value."""
     gaps = among(text.words, (*(BLANKS if literal else GAPS), *table.missing))
-    if text.never_missing:
-        gaps &= ~among(text.words, set(text.never_missing).difference(table.missing))
-    doubtful = among(text.words, set(NUMBER_GAPS).difference(text.never_missing)) & ~gaps
+    if text.known:
+        gaps &= ~among(text.words, set(text.known).difference(table.missing))
+    doubtful = among(text.words, set(NUMBER_GAPS).difference(text.known)) & ~gaps
     if literal:
         doubtful &= ~among(text.words, ["None"])
     if doubtful.any() and not table.declared:

@@ -95,9 +95,7 @@ def _categories(table: RawTable, at: int, known: tuple[str, ...], literal: bool)
             word if word in gaps else known[to] if to >= 0 else spellings.get(folded(word), word)
             for word, to in zip(words, match_categories(words, known), strict=True)
         ]
-        text = replace(
-            text.respelt(pa.array(respelt)), never_missing=("?",) if "?" in known else ()
-        )
+        text = replace(text.respelt(pa.array(respelt)), known=known)
         table, at = replace(table, columns=[text]), 0
     return as_categories(table, at, literal)
 

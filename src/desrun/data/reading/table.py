@@ -23,12 +23,12 @@ Declared = Literal["numeric", "nominal", "string", "date", "ignored"]
 class TextColumn:
     """A column of text: row i holds `words[codes[i]]`. Work is done once a word, not a row.
 
-    The words in `never_missing` are values, although they usually stand for a missing one.
+    The `known` words are categories just as they are spelt, even "?" or True beside 1.
     """
 
     codes: Ints
     words: pa.Array
-    never_missing: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray) -> Self:

@@ -80,7 +80,7 @@ def read(text: bytes, origin: str, options: FormatOptions) -> RawTable:
         columns = rows.columns(width, as_text)
     for at, column in enumerate(columns):
         if isinstance(column, TextColumn) and "?" in header.values.get(at, ()):
-            columns[at] = replace(column, never_missing=("?",))
+            columns[at] = replace(column, known=("?",))
     return _table(origin, header, columns, lambda row: f"line {lines[row]}")
 
 
