@@ -101,6 +101,11 @@ def test_calibration_turns_votes_and_margins_into_probabilities(evaluate, calibr
     assert evaluate(LinearSVC(), "wine", calibration=calibration)["log_loss"].mean() < 0.3
 
 
+def test_a_searched_method_without_probabilities_is_calibrated_on_its_margins(evaluate):
+    folds = evaluate(LinearSVC(), search={"C": [1]}, features="k_best", calibration="sigmoid")
+    assert folds["roc_auc"].mean() == pytest.approx(evaluate()["roc_auc"].mean(), abs=0.02)
+
+
 def test_a_search_follows_the_measure_and_stores_its_choice(evaluate):
     search = {"class_weight": [None, "balanced"]}
     assert evaluate(search=search, scoring="log_loss")["class_weight"].isna().all()

@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.contract import innermost, unwrap
 from desrun.model.inner_folds import coded_answer, for_all_classes
 
 CALIBRATIONS = ("sigmoid", "isotonic")
@@ -17,8 +18,11 @@ _NO_EVIDENCE = float(np.log(FLOOR / (1 + FLOOR)))
 
 def evidence(estimator: BaseEstimator, X: Any, classes: Array) -> Floats:
     """Rows × classes, higher for a likelier class: log odds, or else the classifier's margins."""
-    if hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba"):
-        margins = estimator.decision_function(X)
+    if hasattr(innermost(estimator), "decision_function") and not hasattr(
+        estimator, "predict_proba"
+    ):
+        inner, inner_rows = unwrap(estimator, X)
+        margins = inner.decision_function(inner_rows)
         margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
         return for_all_classes(margins, estimator, classes, _NO_EVIDENCE)
     predicted, shares = coded_answer(estimator, X, classes)
