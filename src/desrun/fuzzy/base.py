@@ -64,6 +64,8 @@ class RuleClassifier(Classifier):
     reads_raw_columns: ClassVar[bool] = True
     categorical: Sequence[str | int] | None
     n_jobs: int | None = 1
+    priors_: Floats
+    _rule_table: tuple[pd.DataFrame, pd.DataFrame]  # What `rules_` gave, and a copy to compare.
 
     def check_params(self) -> None:
         """Raise InputError for a bad parameter. Subclasses extend this."""
@@ -124,7 +126,8 @@ class RuleClassifier(Classifier):
     def _restore(self, model: RuleModel) -> None:
         """Become the fitted estimator whose `rule_model_` is `model`."""
         self.rule_model_ = model
-        vars(self).pop("_rule_table", None)
+        if hasattr(self, "_rule_table"):
+            del self._rule_table
         self.columns_, self.n_features_in_ = model.columns, len(model.columns.names)
         self.classes_, self.priors_, self.label_ = model.classes, model.priors, model.label
 
@@ -135,7 +138,7 @@ class RuleClassifier(Classifier):
 
     def _model_in_use(self) -> RuleModel:
         """The rule model, after a warning if the user has changed `rules_` to no effect."""
-        if "_rule_table" in vars(self):
+        if hasattr(self, "_rule_table"):
             table, fitted = self._rule_table
             if not (set(fitted) <= set(table) and table[list(fitted)].sort_index().equals(fitted)):
                 del self._rule_table
@@ -233,7 +236,7 @@ class RuleClassifier(Classifier):
         Changing this table does not change the model, which warns of that when next used,
         and then lists its own rules again.
         """
-        if "_rule_table" not in vars(self):
+        if not hasattr(self, "_rule_table"):
             table = describe.rule_table(self._model)
             self._rule_table = table, table[["conditions", "class", "weight"]].copy()
         return self._rule_table[0]
@@ -270,7 +273,7 @@ class RuleClassifier(Classifier):
         """`importances()` as an array, in the order of the training columns."""
         if self._model.profiles is None:
             raise AttributeError("a model from desrun 0.1 needs rows for this: call importances(X)")
-        return importances(self._model).to_numpy()
+        return np.array(importances(self._model))
 
     def importances(self, X: Rows | None = None) -> pd.Series:
         """How much the probabilities change when each column's cells are shuffled among the rows.

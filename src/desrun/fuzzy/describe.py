@@ -121,7 +121,10 @@ def _how_it_decides(model: RuleModel) -> Iterator[str]:
         yield "The difference between two classes' scores is their log odds."
     if not (model.committee and base.link == "softmax"):
         default = np.lexsort((-model.priors, -base.intercepts))[0]
-        yield f"If no rule fires: {printable(model.classes[default])}."
+        even_so = "" if base.prefix_weights is None else " even so"
+        yield f"If no rule fires{even_so}: {printable(model.classes[default])}."
+    if model.unseen_is_missing:
+        yield "A category that training did not have counts as a missing cell."
     yield "Support is the share of the training rows that a rule covers, counted by firing."
     priors = _by_class(model, model.priors)
     yield f"Confidence is the share of those that had its class. Of all rows: {priors}."
@@ -150,7 +153,8 @@ def _condition_lines(model: RuleModel, wording: Wording) -> Iterator[str]:
         is_curved = any(literal.normalised for literal in literals)
         fade = "along a curve" if is_curved else "evenly"
         yield ""
-        yield f'Exact degrees ("about" marks degree 0.5, on a ramp that fades {fade}):'
+        about = f' ("about" marks degree 0.5, on a ramp that fades {fade})' if ramps else ""
+        yield f"Exact degrees{about}:"
         yield from lines
 
 

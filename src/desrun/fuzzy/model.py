@@ -83,8 +83,10 @@ class RuleModel:
     @cached_property
     def flag_columns(self) -> frozenset[int]:
         """The positions of the numeric columns in use that held only 0 and 1 in training."""
-        flags = [] if self.profiles is None else self.profiles.columns[self.profiles.is_flag]
-        return frozenset(int(j) for j in flags if self.columns.categories[j] is None)
+        if self.profiles is None:
+            return frozenset()
+        flags = self.profiles.columns[self.profiles.is_flag].tolist()
+        return frozenset(j for j in flags if self.columns.categories[j] is None)
 
     @property
     def result_names(self) -> list[str]:

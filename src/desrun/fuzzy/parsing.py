@@ -77,7 +77,7 @@ def _literal(text: str, column: int, categories: list[str] | None, spread: float
         (_, _, c, d), (a, b, _, _) = shapes
         start = (c, d) if c < d else (math.nextafter(c, math.inf),) * 2
         stop = (a, b) if a < b else (math.nextafter(a, -math.inf),) * 2
-        shapes, negated = [(*start, *stop)], not negated  # type: ignore[list-item]
+        shapes, negated = [(*start, *stop)], not negated
     return Literal(column, "", shapes[0], negated, (), math.nan, tuple(shapes[1:]))
 
 

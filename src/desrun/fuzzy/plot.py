@@ -16,21 +16,22 @@ from desrun.core.values import printable
 from desrun.fuzzy.describe import conclusion, percentage
 from desrun.fuzzy.effects import effects, importances
 from desrun.fuzzy.model import RuleModel
-from desrun.fuzzy.vocabulary import ConditionKind, Vocabulary
+from desrun.fuzzy.vocabulary import ConditionKind, Literal, Vocabulary
 from desrun.fuzzy.wording import Wording
 
 MOST_PANELS = 12
 _PANELS_ACROSS = 3
 _LONGEST_TICK = 22
 # Otherwise a name with two dollar signs in it would be typeset as a formula.
-_PLAIN_TEXT = {"text.parse_math": False}
+_plain_text = rc_context({"text.parse_math": False})
 
 
-@rc_context(_PLAIN_TEXT)
+@_plain_text
 def plot_terms(model: RuleModel, X: Rows, column: str | int, ax: Axes | None) -> Axes:
     """Draw the terms of a numeric `column` over its histogram in `X`, on `ax` if given."""
     position, wording = model.columns.position(column), Wording(model)
-    name, terms = model.columns.names[position], {}
+    name = model.columns.names[position]
+    terms: dict[Literal, None] = {}
     for vocabulary in (member.vocabulary for member in model.members):
         for literal in vocabulary.take(np.flatnonzero(vocabulary.columns == position)):
             if literal.kind is not ConditionKind.MISSING:
@@ -61,7 +62,7 @@ def plot_terms(model: RuleModel, X: Rows, column: str | int, ax: Axes | None) ->
     return ax
 
 
-@rc_context(_PLAIN_TEXT)
+@_plain_text
 def plot_effects(
     model: RuleModel, columns: Sequence[int] | None, values: Floats | None = None
 ) -> Figure:
@@ -106,8 +107,10 @@ def _draw_effect(ax: Axes, effect: pd.DataFrame, labels: dict[str, str]) -> None
             text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…"
             for text in shown
         ]
-        slant = {"rotation": 60, "ha": "right", "rotation_mode": "anchor", "fontsize": "small"}
-        ax.set_xticks(range(len(shown)), ticks, **(slant if len("".join(ticks)) > 30 else {}))
+        ax.set_xticks(range(len(shown)), ticks)
+        if len("".join(ticks)) > 30:
+            slant = {"rotation": 60, "ha": "right", "rotation_mode": "anchor", "size": "small"}
+            pyplot.setp(ax.get_xticklabels(), **slant)
         ax.set_xlim(-0.5, len(shown) - 0.5)
     else:
         ax.plot(shown, effect[list(labels)])
@@ -115,7 +118,7 @@ def _draw_effect(ax: Axes, effect: pd.DataFrame, labels: dict[str, str]) -> None
     ax.spines[["top", "right"]].set_visible(False)
 
 
-@rc_context(_PLAIN_TEXT)
+@_plain_text
 def plot_sizes(curve: pd.DataFrame) -> Figure:
     """Draw a `CompactFIS.size_curve`: the score, with its standard error, against `max_rules`."""
     measure = curve.columns[-2]

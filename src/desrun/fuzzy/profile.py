@@ -42,7 +42,7 @@ class ColumnProfiles:
         is_flag = (low == 0) & (high == 1) & ~((cells > 0) & (cells < 1)).any(axis=1)
         ordered = np.sort(cells[:, :: 1 + values.shape[1] // _MOST_SORTED], axis=1)
         ranks = (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES * ordered.shape[1]
-        ranges, had_missing = np.column_stack([low, high]), np.isnan(cells).any(axis=1)
+        ranges, had_missing = np.column_stack([low, high]), np.isnan(cells.min(axis=1))
         return cls(columns, ranges, is_flag, had_missing, ordered[:, ranks.astype(np.int64)])
 
     def typical_rows(self, n_columns: int, repeats: int) -> Floats:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from desrun.fuzzy.wording import ALWAYS, Wording, meaning
 
 __all__ = ["EditedRules", "Premise", "parse_condition", "read_rules"]
 
-EditedRules = pd.DataFrame | str | Path | Iterable[str]
+EditedRules: TypeAlias = pd.DataFrame | str | Path | Iterable[str]
 Premise = tuple[Literal, ...]
 
 _SUFFIXES = (".txt", ".csv", ".json")
@@ -142,7 +143,7 @@ class _RuleReader:
         in_notes = False
         for number, line in enumerate(map(str.strip, lines), start=1):
             in_notes = in_notes or line.startswith(NOTES_HEADING)
-            if not line or line.startswith(("#", "If no rule fires:")):
+            if not line or line.startswith(("#", "If no rule fires")):
                 continue
             if re.match(r"(?i)if .* then ", line):
                 yield number, line

@@ -177,9 +177,9 @@ class RuleBase:
             return None
         premises = self.literal_lists()
         rules, lengths = np.nonzero(self.premises[:, 1:] >= 0)
-        prefixes = index_premises(
+        vocabulary, prefixes = index_premises(
             [*premises[rule][:length], premises[rule][length].failure()]
             for rule, length in zip(rules, lengths + 1, strict=True)
         )
         rest = self.classes[rules], self.prefix_weights[rules, lengths], self.intercepts
-        return RuleBase(*prefixes, *rest, "max", self.conjunction), rules
+        return RuleBase(vocabulary, prefixes, *rest, "max", self.conjunction), rules

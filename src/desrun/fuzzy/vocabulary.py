@@ -202,7 +202,7 @@ class Vocabulary:
         arithmetic.fill_memberships(np.ascontiguousarray(values), start, *shapes, out)
         if self.pieces.size or self.normalised.any():
             has_pieces = ~np.isnan(self.pieces).all(axis=(1, 2))
-            for position in np.flatnonzero(has_pieces | self.normalised):
+            for position in np.flatnonzero(has_pieces | self.normalised).tolist():
                 literal = self[position]
                 out[position] = _compound_degrees(literal, values[literal.column, rows])
         return out

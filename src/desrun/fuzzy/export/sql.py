@@ -122,7 +122,8 @@ def as_sql(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> 
 
 def _in_steps(inputs: list[Formula], formulas: list[Formula]) -> list[list[Formula]]:
     """Formulas in groups, each of which uses only those of earlier groups."""
-    steps, step_of, earliest = [inputs], {}, 1
+    steps, earliest = [inputs], 1
+    step_of: dict[str, int] = {}
     for count, formula in enumerate(formulas, start=1):
         needs = [step_of.get(name, 0) + 1 for name in _NAME.findall(formula.text)]
         step = step_of[formula.name] = max([earliest, *needs])

@@ -105,6 +105,13 @@ def test_progress_counts_up_to_its_total():
     assert calls == [(done, len(calls)) for done in range(1, len(calls) + 1)]
 
 
+def test_evaluate_counts_each_row_by_its_weight():
+    X, y = blobs(2)
+    model, weights = RandomFIS(s=2, r=3, random_state=0).fit(X, y), np.arange(len(y)) % 5.0
+    grid = model.evaluate(X, y, sample_weight=weights).grid
+    assert grid["accuracy"][0] == pytest.approx(model.score(X, y, sample_weight=weights))
+
+
 def test_a_smaller_committee_cannot_exceed_the_automatic_size():
     with pytest.raises(InputError, match=r"also_s=9 .* at most 7"):
         RandomFIS(also_s=[9]).fit(*blobs(0))

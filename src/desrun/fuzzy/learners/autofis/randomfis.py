@@ -188,7 +188,7 @@ class RandomFIS(PremiseClassifier):
         """The members' rules for each rule of their fusion."""
         return _reduction(self.members_, self.fusions_[-1])
 
-    def evaluate(self, X: Rows, y: ArrayLike) -> Evaluation:
+    def evaluate(self, X: Rows, y: ArrayLike, *, sample_weight: Floats | None = None) -> Evaluation:
         """Accuracy and rules under every combination, for `s` and each of `also_s`.
 
         Parameters
@@ -197,6 +197,8 @@ class RandomFIS(PremiseClassifier):
             Test rows, with all of the training columns.
         y : array-like of shape (n_rows,)
             Their labels.
+        sample_weight : ndarray of shape (n_rows,), optional
+            How much each row counts.
         """
         values, truth = self._read(X), column_or_1d(y)
         check_consistent_length(values.T, truth)
@@ -212,7 +214,8 @@ class RandomFIS(PremiseClassifier):
             for combination in COMBINATIONS:
                 fused = combination == "fusion"
                 scores = fusion.scores(values, self.n_jobs) if fused else totals[combination] / size
-                accuracy = np.mean(self.classes_[winners(scores, self.priors_)] == truth)
+                is_right = self.classes_[winners(scores, self.priors_)] == truth
+                accuracy = np.average(is_right, weights=sample_weight)
                 n_rules = len(fusion) if fused else sum(map(len, members))
                 cells.append((size, combination, accuracy, n_rules, _reduction(members, fusion)))
         columns = ["s", "combination", "accuracy", "n_rules", "reduction_factor"]

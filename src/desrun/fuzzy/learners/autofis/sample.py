@@ -74,7 +74,7 @@ def merge_rows(
             at += 1
         fill_memberships(
             cells,
-            np.int64(0),
+            np.int64(0),  # type: ignore[arg-type]  # A plain 0 would compile it again.
             places[start:at],
             corners[first:stop],
             negated[first:stop],
