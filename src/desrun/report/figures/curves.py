@@ -68,7 +68,7 @@ def curves_section(standings: Standings, most_panels: int) -> Section:
     # Curves say most about two classes, so those datasets come first.
     by_classes = sorted(runs, key=lambda name: len(next(iter(runs[name].values())).run.classes) > 2)
     chosen = by_classes[:most_panels]
-    titles = [results.titles[method] for method in standings.methods]
+    titles: list[str] = [results.titles[method] for method in standings.methods]
     methods = [title for title in titles if any(title in runs[dataset] for dataset in chosen)]
     named = methods[:MOST_LINES]
 
