@@ -1,5 +1,3 @@
-from importlib import import_module
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +5,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from desrun.neighbors import METRICS, Exclusion, Index, Metric, distance_matrix, farthest, search
+from tests.neighbors.indexes import each_index  # noqa: F401
 from tests.neighbors.naive import nearest, squared_distances
 
 SHAPES = {
@@ -25,14 +24,7 @@ SHAPES = {
 }
 
 
-@pytest.fixture(params=["scan", "tree"])
-def _each_index(request, monkeypatch):
-    module = import_module("desrun.neighbors.search")
-    for name in ("_tree_may_pay", "_tree_is_faster"):
-        monkeypatch.setattr(module, name, lambda *_: request.param == "tree")
-
-
-@pytest.mark.usefixtures("_each_index")
+@pytest.mark.usefixtures("each_index")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_euclidean_search_matches_the_definition_bit_for_bit(shape):
     rng = np.random.default_rng(0)
@@ -56,7 +48,7 @@ def test_a_query_far_outside_the_rows_is_still_exact(distance):
     assert_array_equal(search(reference, queries, 3).rows, expected)
 
 
-@pytest.mark.usefixtures("_each_index")
+@pytest.mark.usefixtures("each_index")
 @pytest.mark.parametrize("n_groups", [3, 40, 600])
 def test_barred_groups_are_never_found(n_groups):
     rng = np.random.default_rng(2)
@@ -127,7 +119,7 @@ def one_hot_rows(rng, n_rows, widths, uneven):
     return np.hstack(blocks)
 
 
-@pytest.mark.usefixtures("_each_index")
+@pytest.mark.usefixtures("each_index")
 @pytest.mark.parametrize("uneven", [False, True])
 @pytest.mark.parametrize("widths", [(40,), (1, 30, 1, 3), (300, 200, 1), (2, 2, 50, 50)], ids=str)
 def test_sparse_rows_give_the_dense_distances_bit_for_bit(widths, uneven):

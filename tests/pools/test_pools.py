@@ -31,7 +31,8 @@ from desrun import (
 from desrun.core.errors import InputError
 from desrun.core.memo import Memo
 from desrun.core.seeding import seeded
-from desrun.pools import CalibratedPerceptron, perceptron
+from desrun.pools import CalibratedPerceptron, PoolData, perceptron
+from tests.neighbors.indexes import each_index  # noqa: F401
 from tests.neighbors.naive import squared_distances
 
 FRAME, CODES = load_wine(return_X_y=True, as_frame=True)
@@ -44,19 +45,24 @@ def fit(pool, X=X, y=Y, selection_set="half", selector=None, **data):
     return model.fit(X, y, **data)
 
 
+@pytest.mark.usefixtures("each_index")
 @pytest.mark.parametrize(
-    "generator", [RandomSubspace(5, 2), Bagging(6), Bagging(6, 0.05), Boosting(4)], ids=repr
+    "generator", [RandomSubspace(9, 2), Bagging(70), Bagging(6, 0.05), Boosting(4)], ids=repr
 )
 def test_1nn_members_answer_by_their_own_rows_and_columns(generator):
     rng = np.random.default_rng(0)
     rows, labels = rng.integers(0, 5, (300, 4)) / 3 + 1e6, rng.integers(0, 4, 300)
-    model = fit(generator, rows, labels, "crossfit")
+    model = fit(generator, rows, labels, "crossfit", KNORA())
     answers = model.pool_.predict(rows)
+    data = PoolData(rows, labels, np.arange(4), np.arange(300), None, np.arange(4))
+    runners_up = model.pool_.held_out(data, None, False, True, 0, 1).retrained.labels[0]
     for m, (bag, columns) in enumerate(zip(model.pool_.rows_, model.pool_.features_, strict=True)):
         squared = squared_distances(rows[bag][:, columns], rows[:, columns])
         assert_array_equal(answers[:, m], labels[bag[squared.argmin(axis=1)]])
         squared[np.arange(300)[:, None] == bag] = np.inf
         assert_array_equal(model.selection_.outputs[:, m], labels[bag[squared.argmin(axis=1)]])
+        squared[bag[squared.argmin(axis=1), None] == bag] = np.inf
+        assert_array_equal(runners_up[:, m], labels[bag[squared.argmin(axis=1)]])
 
 
 def test_default_draws_are_half_of_the_features_or_66_per_cent_of_the_rows():

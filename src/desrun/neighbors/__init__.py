@@ -9,9 +9,12 @@ from desrun.neighbors.search import (
     farthest,
     search,
 )
+from desrun.neighbors.tree import NO_BAGS, Bags
 
 __all__ = [
     "METRICS",
+    "NO_BAGS",
+    "Bags",
     "Exclusion",
     "Index",
     "Metric",

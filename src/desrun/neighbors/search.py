@@ -1,6 +1,7 @@
 """The search functions. No result depends on threads, on the batch or on BLAS."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from desrun.neighbors.metrics import SQUARED, Metric
 from desrun.neighbors.quadratic import QuadraticScan
 from desrun.neighbors.scan import Scan
 from desrun.neighbors.simd import LANES
-from desrun.neighbors.tree import Tree
+from desrun.neighbors.tree import NO_BAGS, Bags, Tree
 
 EUCLIDEAN = Metric()
 _PAIRS_WORTH_A_THREAD = 2_000_000
@@ -66,31 +67,39 @@ class Index:
         self.tree: Tree | None = None
 
     def search(
-        self, queries: Matrix, k: int, exclude: Exclusion | None = None, n_jobs: int | None = 1
+        self,
+        queries: Matrix,
+        k: int,
+        exclude: Exclusion | None = None,
+        n_jobs: int | None = 1,
+        bags: Bags = NO_BAGS,
     ) -> Neighbours:
-        """See the function `search`."""
+        """See the function `search`. Places beyond those that `bags` need may be wrong."""
+        fill: Callable[[Task], object]
         task = _task(queries, k, exclude)
         if self.metric.is_quadratic(self.reference):
             fill = QuadraticScan(self.reference, self.metric, 1.0).search
         else:
             reference, table, formula = _tables(self.reference, queries, self.metric, 1.0)
             task = task._replace(queries=table)
-            fill = self._quickest(reference, formula, task).search
+            fill = self._quickest(reference, formula, task, bags)
         _run(fill, task, self.reference.shape[0], n_jobs)
         return Neighbours(task.rows, self.metric.finish(task.values))
 
-    def _quickest(self, reference: Floats, formula: Formula, task: Task) -> Scan | Tree:
+    def _quickest(
+        self, reference: Floats, formula: Formula, task: Task, bags: Bags
+    ) -> Callable[[Task], object]:
         n_queries, tree = len(task.queries), self.tree
         if tree is None and formula.kind == SQUARED and _tree_may_pay(*reference.shape, n_queries):
             tree = Tree(reference, formula)
         if tree is not None:
             trial = task.part(np.arange(0, n_queries, 1 + n_queries // _TRIAL_QUERIES))
-            work = tree.search(trial) / max(len(trial.queries), 1)
+            work = tree.search(trial, bags) / max(len(trial.queries), 1)
             if _tree_is_faster(*reference.shape, task.rows.shape[1], work):
                 # A sparse table is coded anew for each set of queries.
                 self.tree = tree if isinstance(self.reference, np.ndarray) else None
-                return tree
-        return Scan(reference, formula)
+                return partial(tree.search, bags=bags)
+        return Scan(reference, formula).search
 
 
 def search(

@@ -1,15 +1,17 @@
 """Search by a tree of boxes, which skips whole blocks of rows. It finds exactly what a scan finds.
 
-The rows are ordered as in a k-d tree. A leaf is `FAN` rows, and a node is `FAN` boxes around its
-children, so one pass of float32 vector code estimates the distances to either. Only what may be
-near enough, once every rounding error is allowed for, is measured exactly.
+The rows are turned onto their principal axes, where boxes fit them best, and ordered as in a k-d
+tree. A leaf is `FAN` rows, and a node is `FAN` boxes around its children, so one pass of float32
+vector code estimates the distances to either. Only what may be near enough, once every rounding
+error is allowed for, is measured exactly, on the original axes.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from desrun.core.arrays import Floats, Ints, kernel
+from desrun.core.arrays import Bools, Floats, Ints, kernel
 from desrun.neighbors.blocks import NO_ROW, Task, aligned, centre_and_scale, offer, pack
 from desrun.neighbors.exact import (
     FAN,
@@ -23,12 +25,35 @@ from desrun.neighbors.exact import (
     measure_row,
 )
 
-_SAMPLE = 32
+_SAMPLE, _AXES_SAMPLE = 32, 400
 _MOST_LEVELS = 8
 # Rounding a query q and a row at distance d to float32 moves them apart by at most
 # 2**-24 * (2|q| + d). With under 1,000 columns, the estimate of d² is then at most
 # _STRETCH * d² + _BLUR * |q|² + _UNDERFLOW.
 _STRETCH, _BLUR, _UNDERFLOW = 1.001, 1e-10, 1e-30
+
+
+class Bags(NamedTuple):
+    """Subsets of the rows. A search may stop once it has the `depth` nearest rows of each.
+
+    Attributes
+    ----------
+    bits : uint64 ndarray of shape (n_rows, n_words)
+        A bit for each bag that the row is in. Bits that stand for no bag are set.
+    depth : {1, 2}
+    """
+
+    bits: Ints
+    depth: int
+
+    @classmethod
+    def of(cls, in_bag: Bools, depth: int) -> "Bags":
+        """From flags of shape (n_rows, n_bags)."""
+        whole_words = np.pad(in_bag, ((0, 0), (0, -in_bag.shape[1] % 64)), constant_values=True)
+        return cls(np.packbits(whole_words).view(np.uint64).reshape(len(in_bag), -1), depth)
+
+
+NO_BAGS = Bags(np.empty((0, 0), np.uint64), 1)
 
 
 class Tree:
@@ -43,10 +68,14 @@ class Tree:
     def __init__(self, reference: Floats, formula: Formula) -> None:
         self.formula = formula
         self.centre, self.scale = centre_and_scale(reference, formula)
+        sample = reference[:: 1 + len(reference) // _AXES_SAMPLE, : formula.n_plain]
+        sample = (sample - sample.mean(axis=0)) * self.scale
+        self.axes = np.ascontiguousarray(np.linalg.eigh(sample.T @ sample)[1])
+        points = self._points(reference)
         self.ids = np.arange(len(reference))
-        _arrange(reference, self.ids)
-        self.rows = reference[self.ids, :, None]
-        self.leaves = pack(self._estimates(reference), self.ids, FAN)
+        _arrange(points, self.ids)
+        self.rows = reference.take(self.ids, axis=0)[..., None]
+        self.leaves = pack(points, self.ids, FAN)
 
         # Nodes are numbered from the root, level by level, and the leaves come after them.
         sizes = [len(self.leaves)]
@@ -55,36 +84,42 @@ class Tree:
         edges = np.cumsum([0, *sizes])
         firsts = [np.arange(start, stop, FAN) for start, stop in pairwise(edges[1:])]
         self.first_children = np.concatenate([*firsts, edges[-1:]])
-        self.exact_boxes = np.empty((edges[-1], 2, reference.shape[1], 1))
-        self.lowest_rows = np.empty(edges[-1], np.int64)
-        _enclose(self.rows, self.ids, self.first_children, self.exact_boxes, self.lowest_rows)
+        self.exact_boxes, self.lowest_rows = _enclose(self.rows, self.ids, self.first_children)
+        in_order = points.take(self.ids, axis=0).astype(np.float64)[..., None]
+        corners = _enclose(in_order, self.ids, self.first_children)[0][..., 0]
         children = self.first_children[:-1, None] + np.arange(FAN)
-        corners = self._estimates(self.exact_boxes[..., 0]).take(children, axis=0, mode="clip")
         self.boxes = aligned((len(children), 2, reference.shape[1], FAN), np.float32)
-        self.boxes[:] = corners.transpose(0, 2, 3, 1)
+        self.boxes[:] = corners.take(children, axis=0, mode="clip").transpose(0, 2, 3, 1)
 
-    def search(self, task: Task) -> float:
+    def search(self, task: Task, bags: Bags = NO_BAGS) -> float:
         """Fill in the task's rows and values. Returns the work done, in blocks measured."""
         task.rows.fill(NO_ROW)
         task.values.fill(np.inf)
-        estimates = self._estimates(task.queries), self.scale, self.leaves, self.boxes
+        estimates = self._points(task.queries), self.scale, self.leaves, self.boxes
         exact = self.rows, self.ids, self.exact_boxes, self.lowest_rows
-        return _descend(self.formula, self.first_children, *estimates, *exact, *task)
+        return _descend(self.formula, self.first_children, *estimates, *exact, *bags, *task)
 
-    def _estimates(self, table: Floats) -> Floats:
-        flat = table.reshape(-1, table.shape[-1])
-        return _in_float32(flat, self.centre, self.scale).reshape(table.shape)
+    def _points(self, table: Floats) -> Floats:
+        points = np.zeros(table.shape, np.float32)
+        if self.scale:
+            _turn(table, self.centre, self.scale, self.axes, points)
+        return points
 
 
 @kernel()
-def _in_float32(table: Floats, centre: Floats, scale: float) -> Floats:
-    out = np.empty(table.shape, np.float32)
+def _turn(table: Floats, centre: Floats, scale: float, axes: Floats, points: Floats) -> None:
+    """Centre and scale the values, and turn the plain ones onto `axes`. Codes stay as they are."""
+    turned = np.empty(len(axes))
     for row in range(len(table)):
-        for column in range(len(centre)):
-            out[row, column] = (table[row, column] - centre[column]) * scale if scale else 0.0
-        for column in range(len(centre), table.shape[1]):
-            out[row, column] = table[row, column]
-    return out
+        turned.fill(0)
+        for column in range(len(axes)):
+            value = (table[row, column] - centre[column]) * scale
+            for axis in range(len(turned)):
+                turned[axis] += value * axes[column, axis]
+        for column in range(len(turned)):
+            points[row, column] = turned[column]
+        for column in range(len(turned), table.shape[1]):
+            points[row, column] = table[row, column] * (scale if column < len(centre) else 1.0)
 
 
 @kernel()
@@ -146,11 +181,11 @@ def _select(keys: Floats, order: Ints, start: int, middle: int, stop: int) -> No
 
 
 @kernel()
-def _enclose(
-    rows: Floats, ids: Ints, first_children: Ints, boxes: Floats, lowest_rows: Ints
-) -> None:
-    """Find the box around each leaf and node, and the lowest row in it."""
+def _enclose(rows: Floats, ids: Ints, first_children: Ints) -> tuple[Floats, Ints]:
+    """The lows and highs of the box around each node and leaf, and the lowest row in it."""
     n_nodes = len(first_children) - 1
+    boxes = np.empty((first_children[-1], 2, rows.shape[1], 1))
+    lowest_rows = np.empty(len(boxes), np.int64)
     for box in range(len(boxes) - 1, -1, -1):
         boxes[box, 0].fill(np.inf)
         boxes[box, 1].fill(-np.inf)
@@ -166,6 +201,7 @@ def _enclose(
                 lowest_rows[box] = min(lowest_rows[box], ids[row])
                 for column in range(rows.shape[1]):
                     _widen(boxes, box, column, rows[row, column, 0], rows[row, column, 0])
+    return boxes, lowest_rows
 
 
 @kernel(inline="always")
@@ -186,6 +222,8 @@ def _descend(
     ids: Ints,
     exact_boxes: Floats,
     lowest_rows: Ints,
+    bags: Ints,
+    depth: int,
     queries: Floats,
     groups: Ints,
     barred: Ints,
@@ -193,7 +231,7 @@ def _descend(
     values: Floats,
 ) -> float:
     """Search depth first, near boxes before far ones."""
-    last, n_nodes, work = rows.shape[1] - 1, len(boxes), 0.0
+    n_nodes, work = len(boxes), 0.0
     gaps, estimates = np.empty((_MOST_LEVELS, FAN), np.float32), np.empty(FAN, np.float32)
     estimates_by_level = estimates.reshape(1, FAN)
     exact, exact_gap = np.empty(1), np.empty((1, 1))
@@ -203,7 +241,7 @@ def _descend(
         slack = _UNDERFLOW if scale else np.inf
         for column in range(len(formula.order)):
             slack += _BLUR * np.float64(points[query, column]) ** 2
-        worst, limit = np.inf, np.float32(np.inf)
+        last, worst, limit = rows.shape[1] - 1, np.inf, np.float32(np.inf)
         level, first, left = 0, 1, (1 << (first_children[1] - 1)) - 1
         measure_boxes(formula, points, query, boxes, 0, gaps, 0)
         while True:
@@ -243,9 +281,28 @@ def _descend(
                 if place < len(ids):
                     measure_row(formula, queries, query, reference, place, worst, exact)
                     offer(ids[place], exact[0], query, groups, barred, rows, values)
+                    if len(bags):
+                        last = _last_needed(bags, depth, rows, query)
                     worst, work = values[query, last], work + 0.5
                     limit = np.float32(
                         _STRETCH * worst * scale * scale + slack if scale else np.inf
                     )
                     left &= boxes_within(gaps, level, limit)
     return work
+
+
+@kernel(forceinline=True, _nrt=False)
+def _last_needed(bags: Ints, depth: int, rows: Ints, query: int) -> int:
+    """The first place in the query's list by which it has `depth` rows of every bag."""
+    last, final = 0, rows.shape[1] - 1
+    for word in range(bags.shape[1]):
+        once = twice = np.uint64(0)
+        place = -1
+        while place < final and ~(once if depth == 1 else twice):
+            place += 1
+            if rows[query, place] == NO_ROW:
+                return final
+            twice |= once & bags[rows[query, place], word]
+            once |= bags[rows[query, place], word]
+        last = max(last, place)
+    return last

@@ -103,11 +103,16 @@ class PoolGenerator(BaseEstimator):  # type: ignore[misc]
 
     def _checked_draw(self, training: PoolData, rng: np.random.Generator) -> tuple[Ints, Ints]:
         rows, columns = map(np.asarray, self.draw(training, rng))
-        allowed = {"training.rows": training.rows, "the columns": np.arange(training.X.shape[1])}
-        for drawn, (name, choices) in zip((rows, columns), allowed.items(), strict=True):
+        for drawn, end, name in zip(
+            (rows, columns), training.X.shape, ("rows", "columns"), strict=True
+        ):
             are_positions = drawn.ndim == 1 and len(drawn) and drawn.dtype.kind in "iu"
-            if not (are_positions and np.isin(drawn, choices, kind="table").all()):
-                raise InputError(f"{type(self).__name__}.draw must give some positions from {name}")
+            if not (are_positions and drawn.min() >= 0 and drawn.max() < end):
+                raise InputError(f"{type(self).__name__}.draw must give positions of some {name}")
+        allowed = np.zeros(len(training.y), bool)
+        allowed[training.rows] = True
+        if not allowed[rows].all():
+            raise InputError(f"{type(self).__name__}.draw may give only rows from training.rows")
         return rows, columns
 
     def _bases(self) -> list[BaseEstimator | None]:

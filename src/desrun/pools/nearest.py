@@ -6,13 +6,13 @@ import numpy as np
 
 from desrun.core.arrays import Bools, Ints, kernel
 from desrun.core.parallel import thread_map
-from desrun.neighbors import Exclusion, Index
+from desrun.neighbors import NO_BAGS, Bags, Exclusion, Index
 from desrun.neighbors.matrix import Matrix, matrix_bytes, take_columns
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData, one_hot
 
 # A default bag holds about half of the rows, so each further neighbour halves the chance that it
 # has none of them. Most queries are served by a short list, and nearly all by a long one.
-_SPARE_NEIGHBOURS = (4, 22)
+_SPARE_NEIGHBOURS = (7, 22)
 _PAIRS_WORTH_THREADS = 1_000_000
 _MOST_INDEX_BYTES = 200_000_000
 
@@ -127,12 +127,13 @@ class NearestPool(Pool):
         """One search serves all members: each takes the first neighbours that are in its bag."""
         found = np.empty((X.shape[0], len(self), depth), np.int32)
         short, in_bag = np.arange(X.shape[0]), np.ascontiguousarray(self.in_bag.T)
+        bags = Bags.of(in_bag, depth)
         for spare in _SPARE_NEIGHBOURS:
             if not len(short):
                 return found
             k = min(2 * depth + spare + len(self).bit_length() - 3, len(self.y))
             barred = exclude and exclude.of_queries(short)
-            neighbours = self._search(None, X[short], k, barred, n_jobs)
+            neighbours = self._search(None, X[short], k, barred, n_jobs, bags)
             short = short[_first_in_bags(neighbours, in_bag, short, found)]
         for member in range(len(self)):
             own = short[found[short, member, -1] < 0]
@@ -153,10 +154,16 @@ class NearestPool(Pool):
         return np.append(bag, -1).astype(np.int32)[found]
 
     def _search(
-        self, member: int | None, X: Matrix, k: int, exclude: Exclusion | None, n_jobs: int | None
+        self,
+        member: int | None,
+        X: Matrix,
+        k: int,
+        exclude: Exclusion | None,
+        n_jobs: int | None,
+        bags: Bags = NO_BAGS,
     ) -> Ints:
         index = self._indexes.get(member) or Index(self._reference(member))
-        found = index.search(X, k, exclude, n_jobs).rows
+        found = index.search(X, k, exclude, n_jobs, bags).rows
         if index.tree is not None and self._index_bytes:
             self._indexes[member] = index
         return found
