@@ -9,16 +9,19 @@ from desrun.core.errors import check_choice, check_number
 from desrun.selection.queries import Queries
 from desrun.selection.selector import CompetenceSelector, most_competent
 
-# Competences are fractions, so one exactly `margin` behind must not get in by a rounding error.
+# Competences are fractions, so one exactly `margin` worse must not get in by a rounding error.
 _ROUNDING = 1e-9
 
 
 class ClassifierSelector(CompetenceSelector):
-    """Dynamic classifier selection. Write `competence`.
+    """Dynamic classifier selection. One member answers. Write `competence`.
 
-    selection
+    Attributes
+    ----------
+    selection : {"best", "all", "random", "diff"}
         "best": the first of the most competent members answers. "all": they all vote.
-        "random": one of them is drawn. "diff": one is drawn from those less than `margin` behind.
+        "random": one of them is drawn. "diff": one is drawn from those less than `margin` worse.
+    margin : float
     """
 
     selection = "best"
@@ -46,7 +49,9 @@ class ClassifierSelector(CompetenceSelector):
 class EnsembleSelector(CompetenceSelector):
     """Dynamic ensemble selection. Write `competence`, and `cutoff` unless it is chance.
 
-    mode
+    Attributes
+    ----------
+    mode : {"selection", "hybrid", "weighting"}
         "selection": the members above the cutoff vote once each. "hybrid": they vote with their
         competence. "weighting": all vote with it. If nobody is above the cutoff, everybody is.
     """
@@ -58,6 +63,7 @@ class EnsembleSelector(CompetenceSelector):
         check_choice("mode", self.mode, ("selection", "weighting", "hybrid"))
 
     def cutoff(self, queries: Queries) -> float:
+        """The competence that a member must exceed."""
         return 1 / queries.selection.n_classes
 
     def choose(self, competence: Array, queries: Queries, ks: Ints) -> Array:
@@ -71,7 +77,7 @@ class EnsembleSelector(CompetenceSelector):
 
 
 def share_of(n_members: int, share: float, rounded: Callable[[float], float] = np.floor) -> int:
-    """How many members that is; at least one."""
+    """That `share` of `n_members`, `rounded` to a whole number of at least 1."""
     return max(1, int(rounded(round(n_members * share, 9))))
 
 

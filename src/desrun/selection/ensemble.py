@@ -1,5 +1,6 @@
 """The estimator that joins a pool, a selection set and a selector."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -313,22 +314,25 @@ class DynamicEnsemble(Classifier):
                 n_selected.extend(self._map_chosen(_count_selected, queries))
                 yield Trial(self.selector_, queries, truth[rows], weights[rows])
 
-        measure, grid = self._measure(), None
-        if self.grid_.values:
-            accuracies, scores = score_grid(
-                trials(), self.grid_, measure, classes.to_numpy(), self.positive_, self.n_jobs
-            )
-            columns = {"tuning_accuracy": self.tuning_accuracy_, "accuracy": accuracies}
-            columns.setdefault(f"tuning_{measure.name}", self.tuning_scores_)
-            columns.setdefault(measure.name, scores)
-            grid = self.grid_.frame().assign(**columns)
-        else:
-            for _ in trials():
-                pass
+        grid = self._scored_grid(trials(), classes.to_numpy())
         measures = pool_measures(
             np.concatenate(answers), np.concatenate(n_selected), truth, weights
         )
         return Evaluation(measures, grid)
+
+    def _scored_grid(self, trials: Iterator[Trial], classes: Array) -> pd.DataFrame | None:
+        """It goes through all the trials, even if the selector has no settings."""
+        if not self.grid_.values:
+            deque(trials, maxlen=0)
+            return None
+        measure = self._measure()
+        accuracies, scores = score_grid(
+            trials, self.grid_, measure, classes, self.positive_, self.n_jobs
+        )
+        columns = {"tuning_accuracy": self.tuning_accuracy_, "accuracy": accuracies}
+        columns.setdefault(f"tuning_{measure.name}", self.tuning_scores_)
+        columns.setdefault(measure.name, scores)
+        return self.grid_.frame().assign(**columns)
 
     def _selector(self) -> Selector:
         return DESCOLA() if self.selector is None else self.selector

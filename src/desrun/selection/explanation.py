@@ -12,7 +12,10 @@ from desrun.selection.selector import Decision
 def explanation(
     queries: Queries, decision: Decision, classes: Array, selection_rows: Ints
 ) -> pd.DataFrame:
-    """One line a query, with lists by neighbour and by member, for a decision of one setting."""
+    """One line a query, with lists by neighbour and by member, for a `decision` of one setting.
+
+    `classes` are the labels, and `selection_rows` are the selection set's positions in `fit`'s X.
+    """
     weights = decision.weights[:, 0].astype(np.float64)
     columns = {
         "prediction": classes[probabilities(decision).argmax(axis=1)],

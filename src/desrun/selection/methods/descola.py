@@ -20,6 +20,24 @@ class LocalPrecision(Modifier):
     A member's local precision is the share of the v nearest rows, among those that it gives the
     same label as the query, that truly have that label. The selected members are grouped by their
     answer, and the group with the best weighted mean wins; then the heavier; then the first class.
+
+    Parameters
+    ----------
+    selector : Selector
+        It selects the members, and weighs them.
+    v : int or "auto", default="auto"
+        The number of neighbours on which local precision is measured. "auto" tunes it from 1 to 30.
+
+    References
+    ----------
+    Vriesmann (2012), Seleção Dinâmica de Subconjunto de Classificadores. Doctoral thesis, PUCPR.
+
+    Examples
+    --------
+    >>> from desrun import KNORA, DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(LocalPrecision(KNORA()), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
     """
 
     def __init__(self, selector: Selector, v: int | str = "auto") -> None:
@@ -31,10 +49,28 @@ class LocalPrecision(Modifier):
 
 
 class DESCOLA(Selector):
-    """Phase 1 weighs members by their hits on k neighbours; phase 2 is `LocalPrecision`.
+    """Weighs the members by how many of k neighbours they get right, then applies `LocalPrecision`.
 
-    variant
-        "eliminate": 1 for the most hits. "union": 1 for any hit. "union_u": the number of hits.
+    Parameters
+    ----------
+    variant : {"eliminate", "union", "union_u"}, default="eliminate"
+        A member's weight. "eliminate": 1 if it gets the most right. "union": 1 if it gets any
+        right. "union_u": the number that it gets right.
+    k : int or "auto", default="auto"
+        The number of neighbours on which members are judged. "auto" tunes it from 1 to 30.
+    v : int or "auto", default="auto"
+        The number of neighbours on which local precision is measured. "auto" tunes it from 1 to 30.
+
+    References
+    ----------
+    Vriesmann (2012), Seleção Dinâmica de Subconjunto de Classificadores. Doctoral thesis, PUCPR.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(DESCOLA(), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
     """
 
     def __init__(
@@ -53,7 +89,24 @@ class DESCOLA(Selector):
 
 
 class DESLCA(Selector):
-    """`LocalPrecision` over the whole pool."""
+    """`LocalPrecision` over the whole pool.
+
+    Parameters
+    ----------
+    v : int or "auto", default="auto"
+        The number of neighbours on which local precision is measured. "auto" tunes it from 1 to 30.
+
+    References
+    ----------
+    Vriesmann (2012), Seleção Dinâmica de Subconjunto de Classificadores. Doctoral thesis, PUCPR.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(DESLCA(), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
+    """
 
     def __init__(self, v: int | str = "auto") -> None:
         self.v = v

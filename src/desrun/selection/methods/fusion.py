@@ -1,12 +1,10 @@
 """Fusing a selector's vote with that of the k-NN inside it (Vriesmann 2012)."""
 
-from typing import Any
-
 import numpy as np
 
 from desrun.core.arrays import Floats, kernel
 from desrun.core.errors import check_choice
-from desrun.selection.grid import Grid
+from desrun.selection.grid import Grid, Settings
 from desrun.selection.queries import Queries
 from desrun.selection.selector import CandidateClasses, Decision, Modifier, Selector
 
@@ -21,16 +19,32 @@ _SCHEMES = {
 
 
 class Fusion(Modifier):
-    """P is the inner selector's vote, and K has a vote for the class of each of the k neighbours.
+    """Combines a selector's vote, P, with the vote K of the k neighbours' own labels.
 
-    A vote is sure when its winner holds at least `threshold` per cent of it.
+    A vote is *sure* when its winner holds at least `threshold` per cent of it.
 
-    scheme
-        "knora_cu": K if sure, else P. "knn_knora_cf": K if sure, else K + P.
-        "knn_cu": P if sure, else K. "knora_knn_cf": P if sure, else K + P.
+    Parameters
+    ----------
+    selector : Selector
+    scheme : str, default="knn_knora_cf"
+        "knora_cu": K if it is sure, else P. "knn_knora_cf": K if it is sure, else K + P.
+        "knn_cu": P if it is sure, else K. "knora_knn_cf": P if it is sure, else K + P.
         "knn_knora_uf": always K + P, so it has no threshold.
-    k
-        By default the inner selector's.
+    threshold : float or "auto", default="auto"
+        "auto" tunes it from 10 to 100, in steps of 10.
+    k : int or "auto", optional
+        By default, that of `selector`.
+
+    References
+    ----------
+    Vriesmann (2012), Seleção Dinâmica de Subconjunto de Classificadores. Doctoral thesis, PUCPR.
+
+    Examples
+    --------
+    >>> from desrun import KNORA, DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(Fusion(KNORA()), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
     """
 
     def __init__(
@@ -49,7 +63,7 @@ class Fusion(Modifier):
     def candidate_classes(self) -> CandidateClasses:
         return "any" if self.selector.candidate_classes == "any" else "neighbours"
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         settings = super().settings()
         if self.scheme == "knn_knora_uf" and "threshold" not in self.selector.settings():
             del settings["threshold"]

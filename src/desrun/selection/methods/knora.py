@@ -11,16 +11,42 @@ from desrun.selection.selector import CompetenceSelector, most_competent, or_els
 
 
 class KNORA(CompetenceSelector):
-    """Members vote by their hits: on how many of the k nearest rows they are right.
+    """Members vote by their *hits*: on how many of the k nearest rows they are right.
 
-    variant
-        "eliminate": those with the most hits vote once. "union": each votes once a hit.
+    Parameters
+    ----------
+    variant : {"eliminate", "union", "any", "shrink"}, default="eliminate"
+        "eliminate": those with the most hits vote once. "union": each votes once for each hit.
         "any": each with a hit votes once. "shrink": k shrinks until some members are right on
-        every neighbour, and those vote once (DESlib's KNORAE).
-    weighting
+        every neighbour, and those vote once; this is the literature's KNORA-E.
+    k : int or "auto", default="auto"
+        The number of neighbours on which members are judged. "auto" tunes it from 1 to 30.
+    weighting : {"distance", "recall", "cluster"}, optional
         "distance": a hit counts 1 / distance. "recall": a vote is multiplied by the member's
         recall of the class that it answers. "cluster": a vote is multiplied by that class's share
         of the query's k-means cluster. Where weights leave no vote, the unweighted vote decides.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the members' probabilities, and not their votes.
+
+    Attributes
+    ----------
+    recall_ : ndarray of shape (n_members, n_classes)
+        With ``weighting="recall"``.
+    centres_, shares_ : ndarray of shape (n_clusters, n_columns) and (n_clusters, n_classes)
+        With ``weighting="cluster"``.
+
+    References
+    ----------
+    Vriesmann (2012), Seleção Dinâmica de Subconjunto de Classificadores. Doctoral thesis, PUCPR.
+    Ko, Sabourin and Britto (2008), From dynamic classifier selection to dynamic ensemble
+    selection. Pattern Recognition 41(5).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(KNORA("union"), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
     """
 
     def __init__(

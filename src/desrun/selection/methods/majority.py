@@ -9,7 +9,20 @@ from desrun.selection.selector import CompetenceSelector
 
 
 class Majority(CompetenceSelector):
-    """Every member votes once."""
+    """Every member votes once.
+
+    Parameters
+    ----------
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the members' probabilities, and not their votes.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(Majority(), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
+    """
 
     def __init__(self, voting: str = "hard") -> None:
         self.voting = voting
@@ -19,7 +32,15 @@ class Majority(CompetenceSelector):
 
 
 class NearestNeighbour(Majority):
-    """1-NN on all the features of the rows that would have trained the pool."""
+    """1-NN on all the features of the rows that would have trained the pool.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> DynamicEnsemble(NearestNeighbour(), random_state=0).fit(X, y).predict([[1], [38]])
+    array([0, 1])
+    """
 
     own_pool = RandomSubspace(n_members=1, n_features=1.0)
 
