@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from desrun.neighbors import METRICS, Exclusion, Index, Metric, distance_matrix, farthest, search
+from desrun.neighbors.subspaces import nearest_in_subspaces
 from tests.neighbors.indexes import each_index  # noqa: F401
 from tests.neighbors.naive import nearest, squared_distances
 
@@ -160,3 +161,15 @@ def test_a_kept_tree_of_several_levels_serves_later_queries():
     assert index.tree is not None
     expected = nearest(squared_distances(reference, queries[:40]), 20)
     assert_array_equal(index.search(queries[:40], 20).rows, expected)
+
+
+@pytest.mark.parametrize("shape", [name for name in SHAPES if name != "huge"])
+def test_overlapping_sets_of_columns_each_get_their_own_nearest_row(shape):
+    rng = np.random.default_rng(8)
+    rows = SHAPES[shape](rng, (420, 40))
+    reference, queries = rows[:300], np.vstack([rows[-140:], 1e40 * rows[:2]])
+    sets = [np.sort(rng.choice(40, size, replace=False)) for size in (20, 20, 3, 40, 1, 25, 20)]
+    found = nearest_in_subspaces(reference, queries, sets, n_jobs=2)
+    for columns, own in zip(sets, found.T, strict=True):
+        squared = squared_distances(reference[:, columns], queries[:, columns])
+        assert_array_equal(own, squared.argmin(axis=1))

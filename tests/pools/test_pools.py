@@ -237,3 +237,12 @@ def test_the_perceptrons_sigmoid_is_platts():
     plane, rows = np.array([1.0, 0.0]), np.column_stack([scores, np.ones(60)])
     perceptron._calibrate(rows, 2.0 * is_positive - 1, weights, np.arange(60), plane)
     assert_allclose(-plane, _sigmoid_calibration(scores, is_positive, weights), rtol=1e-3)
+
+
+def test_1nn_members_of_a_very_wide_table_answer_by_their_own_columns():
+    rows = np.random.default_rng(0).integers(0, 3, (240, 620)) / 3
+    pool = fit(RandomSubspace(6), rows, np.arange(240) % 7).pool_
+    answers = pool.predict(rows)
+    for m, (bag, columns) in enumerate(zip(pool.rows_, pool.features_, strict=True)):
+        squared = squared_distances(rows[bag][:, columns], rows[:, columns])
+        assert_array_equal(answers[:, m], bag[squared.argmin(axis=1)] % 7)

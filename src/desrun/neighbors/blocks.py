@@ -30,7 +30,8 @@ class Task(NamedTuple):
 
     def part(self, rows: Ints | slice) -> "Task":
         """Those of its queries. A slice shares this task's arrays."""
-        return Task(self.queries[rows], self.groups, *(array[rows] for array in self[2:]))
+        queries, groups, barred, found, values = self
+        return Task(queries[rows], groups, barred[rows], found[rows], values[rows])
 
 
 def aligned(shape: tuple[int, ...], dtype: type) -> Array:

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.base import BaseContext
-from numba.core.typing import Signature
+from numba.core.typing.templates import Signature
 
 Emit: TypeAlias = Callable[[BaseContext, ir.IRBuilder, Signature, Sequence[ir.Value]], ir.Value]
 Intrinsic: TypeAlias = tuple[Signature, Emit]
@@ -32,13 +32,13 @@ class Emitter:
     def __init__(self, context: BaseContext, builder: ir.IRBuilder, vector: ir.VectorType) -> None:
         self.context, self.builder, self.vector = context, builder, vector
 
-    def start(self, array_type: types.Type, array: ir.Value, *leading: ir.Value) -> ir.Value:
+    def start(self, array_type: types.Array, array: ir.Value, *leading: ir.Value) -> ir.Value:
         """The address of `array[*leading]`, for a C-contiguous array."""
         view = self.context.make_array(array_type)(self.context, self.builder, array)
         indices = [*leading, *[INT(0)] * (array_type.ndim - len(leading))]
         return cgutils.get_item_pointer(self.context, self.builder, array_type, view, indices)
 
-    def length(self, array_type: types.Type, array: ir.Value, axis: int) -> ir.Value:
+    def length(self, array_type: types.Array, array: ir.Value, axis: int) -> ir.Value:
         """`array.shape[axis]`."""
         view = self.context.make_array(array_type)(self.context, self.builder, array)
         return self.builder.extract_value(view.shape, axis)

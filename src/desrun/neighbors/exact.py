@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
-from numba.core.typing import Signature
+from numba.core.typing.templates import Signature
 
 from desrun.core.arrays import Floats, Ints
 from desrun.neighbors.emitter import INT, Emitter, Intrinsic, intrinsic
@@ -35,7 +35,8 @@ class Formula(NamedTuple):
     sign : float
         -1 negates the values, so that the farthest rows come first.
     order : ndarray
-        The columns of values, in the order in which their terms are added.
+        The columns of values, in the order in which their terms are added. Without coded columns
+        it is ascending, and may leave some out.
     n_plain : int
     weights : ndarray
         For Canberra's terms, in that order.
@@ -130,12 +131,12 @@ def _measurer(width: int, kinds: tuple[int, ...]) -> Callable[..., Intrinsic]:
     def measure(
         _: object,
         formula: types.Type,
-        queries: types.Type,
+        queries: types.Array,
         query: types.Type,
-        blocks: types.Type,
+        blocks: types.Array,
         block: types.Type,
         limit: types.Type,
-        out: types.Type,
+        out: types.Array,
     ) -> Intrinsic:
         def emit(
             context: BaseContext,
@@ -177,11 +178,11 @@ def _box_measurer(width: int) -> Callable[..., Intrinsic]:
     def measure(
         _: object,
         formula: types.Type,
-        queries: types.Type,
+        queries: types.Array,
         query: types.Type,
-        boxes: types.Type,
+        boxes: types.Array,
         block: types.Type,
-        gaps: types.Type,
+        gaps: types.Array,
         level: types.Type,
     ) -> Intrinsic:
         def emit(
@@ -213,7 +214,7 @@ measure_boxes = intrinsic(_box_measurer(FAN))
 
 
 @intrinsic
-def least_lane(_: object, gaps: types.Type, level: types.Type, left: types.Type) -> Intrinsic:
+def least_lane(_: object, gaps: types.Array, level: types.Type, left: types.Type) -> Intrinsic:
     """The lane of `gaps[level]` that is least to 5 digits, of those with a bit set in `left`."""
 
     def emit(
@@ -240,7 +241,7 @@ def least_lane(_: object, gaps: types.Type, level: types.Type, left: types.Type)
 
 
 @intrinsic
-def boxes_within(_: object, gaps: types.Type, level: types.Type, limit: types.Type) -> Intrinsic:
+def boxes_within(_: object, gaps: types.Array, level: types.Type, limit: types.Type) -> Intrinsic:
     """A bit for each lane of `gaps[level]` that is at most `limit`."""
 
     def emit(

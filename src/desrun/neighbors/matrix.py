@@ -18,14 +18,18 @@ def canonical(X: Matrix) -> Matrix:
     """`X` in the one form that the kernels read: float64, and if sparse, sorted with no zeros."""
     if not sparse.issparse(X):
         return np.require(X, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
-    is_right_type = isinstance(X, sparse.csr_array) and X.dtype == np.float64
-    if is_right_type and X.indices.dtype == np.int32 and X.has_canonical_format and X.data.all():
+    if isinstance(X, sparse.csr_array) and _is_canonical(X):
         return X
     rows = sparse.csr_array(X, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows)
     return rows
+
+
+def _is_canonical(X: sparse.csr_array) -> bool:
+    has_types = X.dtype == np.float64 and X.indices.dtype == np.int32
+    return bool(has_types and X.has_canonical_format and X.data.all())
 
 
 def dense(X: Matrix, reader: str) -> Floats:

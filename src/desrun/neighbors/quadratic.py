@@ -28,6 +28,7 @@ class QuadraticScan:
     """
 
     def __init__(self, reference: csr_array, metric: Metric, sign: float) -> None:
+        assert metric.centre is not None
         self.precision, self.centre, self.sign = metric.precision, metric.centre, sign
         self.rows = shifted(reference, self.centre)
         self.squares = self._squares(self.rows)

@@ -60,19 +60,18 @@ class Scan:
         # With 4k piles of blocks, few of the k nearest rows share a pile.
         n_piles = 1 if k == 1 else min(4 * k, len(self.blocks))
         heights = (task.queries.shape[1], len(self.blocks), n_piles, k)
-        workspace = (aligned((rows, LANES), np.float32) for rows in heights)
+        tile, minima, piles, smallest = (aligned((rows, LANES), np.float32) for rows in heights)
         by_group = np.argsort(task.groups, kind="stable")
         spans = np.searchsorted(task.groups[by_group], np.stack([task.barred, task.barred + 1], 2))
         index = self.formula, self.blocks, self.n_rows, *self.screen
-        _scan(*index, *workspace, by_group, spans, *task)
+        _scan(*index, tile, minima, piles, smallest, by_group, spans, *task)
 
 
 def _screen(reference: Floats, blocks: Floats, formula: Formula) -> Screen:
     n_values, sign = len(formula.order), formula.sign
     error = 1.5 * (n_values + 8) * float(np.finfo(np.float32).eps)
-    centre, scale = np.zeros(n_values), 1.0
-    if formula.kind == SQUARED:
-        centre, scale = centre_and_scale(reference, formula)
+    as_they_are = np.zeros(n_values), 1.0
+    centre, scale = centre_and_scale(reference, formula) if formula.kind == SQUARED else as_they_are
     if formula.kind == CANBERRA or error > 0.1 or not scale:
         return Screen(np.empty((0, 0, BLOCK), np.float32), centre, 0.0, error)
     rows = np.empty((len(blocks), 1 + reference.shape[1], BLOCK), np.float32)

@@ -89,13 +89,14 @@ class Index:
     def _quickest(
         self, reference: Floats, formula: Formula, task: Task, bags: Bags
     ) -> Callable[[Task], object]:
+        n_rows, n_columns = reference.shape
         n_queries, tree = len(task.queries), self.tree
-        if tree is None and formula.kind == SQUARED and _tree_may_pay(*reference.shape, n_queries):
+        if tree is None and formula.kind == SQUARED and _tree_may_pay(n_rows, n_columns, n_queries):
             tree = Tree(reference, formula)
         if tree is not None:
             trial = task.part(np.arange(0, n_queries, 1 + n_queries // _TRIAL_QUERIES))
             work = tree.search(trial, bags) / max(len(trial.queries), 1)
-            if _tree_is_faster(*reference.shape, task.rows.shape[1], work):
+            if _tree_is_faster(n_rows, n_columns, task.rows.shape[1], work):
                 # A sparse table is coded anew for each set of queries.
                 self.tree = tree if isinstance(self.reference, np.ndarray) else None
                 return partial(tree.search, bags=bags)

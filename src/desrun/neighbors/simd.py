@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, config
 from numba.core.base import BaseContext
-from numba.core.typing import Signature
+from numba.core.typing.templates import Signature
 
 from desrun.neighbors.emitter import INT, Emitter, Intrinsic, intrinsic
 from desrun.neighbors.exact import BLOCK
@@ -27,13 +27,13 @@ _SINGLES = ir.VectorType(ir.FloatType(), _WIDTH)
 @intrinsic
 def screen_block(
     _: object,
-    tile: types.Type,
-    rows: types.Type,
+    tile: types.Array,
+    rows: types.Array,
     block: types.Type,
     n_plain: types.Type,
     n_coded: types.Type,
     fold: types.Type,
-    minima: types.Type,
+    minima: types.Array,
 ) -> Intrinsic:
     """Set `minima[block, lane]` to the block's least `rows[0] + tile[:, lane] . rows[1:]`.
 
@@ -102,10 +102,10 @@ def _least(do: Emitter, vectors: list[ir.Value]) -> ir.Value:
 @intrinsic
 def keep_smallest(
     _: object,
-    kept: types.Type,
+    kept: types.Array,
     first: types.Type,
     count: types.Type,
-    source: types.Type,
+    source: types.Array,
     row: types.Type,
 ) -> Intrinsic:
     """Lane by lane, merge `source[row]` into the ascending `kept[first:][:count]`, unless NaN."""
@@ -132,7 +132,9 @@ def keep_smallest(
 
 
 @intrinsic
-def lanes_within(_: object, minima: types.Type, block: types.Type, limits: types.Type) -> Intrinsic:
+def lanes_within(
+    _: object, minima: types.Array, block: types.Type, limits: types.Array
+) -> Intrinsic:
     """A bit for each lane whose `minima[block]` is NaN or at most its limit."""
 
     def emit(

@@ -97,7 +97,8 @@ class Tree:
         task.values.fill(np.inf)
         estimates = self._points(task.queries), self.scale, self.leaves, self.boxes
         exact = self.rows, self.ids, self.exact_boxes, self.lowest_rows
-        return _descend(self.formula, self.first_children, *estimates, *exact, *bags, *task)
+        arguments = self.formula, self.first_children, *estimates, *exact, *bags, *task
+        return _descend(*arguments)
 
     def _points(self, table: Floats) -> Floats:
         points = np.zeros(table.shape, np.float32)
@@ -172,12 +173,13 @@ def _select(keys: Floats, order: Ints, start: int, middle: int, stop: int) -> No
             keys[place], order[place] = keys[edge], order[edge]
             keys[edge], order[edge] = key, row
             edge += np.uint64((key < pivot) | (with_equals & (key == pivot)))
-        if np.int64(edge) <= middle:
-            start, with_equals = np.int64(edge), np.int64(edge) == start and not with_equals
+        n_below = int(np.int64(edge))
+        if n_below <= middle:
+            start, with_equals = n_below, n_below == start and not with_equals
         elif with_equals:
             return
         else:
-            stop = np.int64(edge)
+            stop = n_below
 
 
 @kernel()
@@ -294,7 +296,7 @@ def _descend(
 @kernel(forceinline=True, _nrt=False)
 def _last_needed(bags: Ints, depth: int, rows: Ints, query: int) -> int:
     """The first place in the query's list by which it has `depth` rows of every bag."""
-    last, final = 0, rows.shape[1] - 1
+    last, final = 0, int(rows.shape[1]) - 1
     for word in range(bags.shape[1]):
         once = twice = np.uint64(0)
         place = -1

@@ -106,8 +106,8 @@ class ClassifierPool(Pool):
         retrained = self._blank((n_folds, len(folds)), supports) if tuning else None
         if retrained is not None:
             for fold in used:
-                held = np.flatnonzero(folds == fold)
-                _put(retrained, (fold, held), outputs.take(held))
+                own = np.flatnonzero(folds == fold)
+                _put(retrained, (fold, own), outputs.take(own))
             for pair in combinations(used, 2):
                 held, replies = replies_without(*pair)
                 for fold, version in (pair, pair[::-1]):

@@ -1,5 +1,6 @@
 """One classifier of a pool, and how its answers map to the pool's classes."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import get_tags
@@ -101,9 +103,16 @@ class Member:
             seed = list(digest(training.sampler_seed, rows, self.features))
             X, labels = resample(training.sampler, X, labels, seed)
             X = canonical(X)
-        fitted = _fit(template, self._view(X, template), labels, weights)
-        if isinstance(fitted, FlatTree):
-            return Member(fitted, self.features, self.names, template=template)
+        view = self._view(X, template)
+        if _is_plain_tree(template):
+            tree = _grown(template, view, labels, weights, retraining=self.template is not None)
+            return Member(tree, self.features, self.names, template=template)
+        if type(template) is CalibratedPerceptron and weights is not None and self.names is None:
+            return replace(
+                self, classifier=copy(template).learn(view, labels, weights), meanings=None
+            )
+        options = {} if weights is None else {_weight_keyword(template): weights}
+        fitted = clone(template).fit(view, labels, **options)
         return replace(self, classifier=fitted, meanings=None)
 
     def compacted(self) -> "Member":
@@ -144,7 +153,9 @@ class Member:
     def _ask(self, X: Matrix, classes: Array, supports: bool) -> Outputs:
         view, classifier = self._view(X, self.classifier), self.classifier
         if isinstance(classifier, CalibratedPerceptron) and self.names is None:
-            own = classifier.probabilities(view)  # One pass, and X is already checked.
+            own: Floats | None = classifier.probabilities(
+                view
+            )  # One pass, and X is already checked.
             labels = label_codes(self._decoded(classifier.classes_), classes)[own.argmax(axis=1)]
         else:
             labels = label_codes(self._decoded(classifier.predict(view)), classes)
@@ -153,7 +164,7 @@ class Member:
             if supports and not hasattr(classifier, "predict_proba"):
                 return Outputs(labels, one_hot(labels, len(classes)))
             own = classifier.predict_proba(view) if supports else None
-        if not supports:
+        if own is None or not supports:
             return Outputs(labels)
         columns = label_codes(classes if self.labels is None else self.labels, classes)
         if own.shape[1] != len(columns):
@@ -181,15 +192,22 @@ class Member:
         return np.asarray(self.meanings[np.asarray(answers, np.intp)])
 
 
-def _fit(
-    template: BaseEstimator, X: Matrix | pd.DataFrame, labels: Array, weights: Floats | None
-) -> BaseEstimator:
-    options = {} if weights is None else {_weight_keyword(template): weights}
-    if not _is_plain_tree(template):
-        return clone(template).fit(X, labels, **options)
+def _grown(
+    template: BaseEstimator,
+    X: Matrix | pd.DataFrame,
+    labels: Array,
+    weights: Floats | None,
+    retraining: bool,
+) -> FlatTree:
     # A tree sorts text labels several times over, which can cost as much as growing it.
     codes, classes = pd.factorize(labels, sort=True)
-    tree = flattened(clone(template).fit(X, codes, **options))
+    if retraining and isinstance(X, np.ndarray):
+        # The first training passed scikit-learn's checks, which cost more than a small tree does.
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            fitted = copy(template).fit(X.astype(np.float32), codes, weights, check_input=False)
+    else:
+        fitted = clone(template).fit(X, codes, weights)
+    tree = FlatTree(fitted)
     tree.classes_ = classes
     return tree
 

@@ -7,7 +7,8 @@ import numpy as np
 from desrun.core.arrays import Bools, Ints, kernel
 from desrun.core.parallel import thread_map
 from desrun.neighbors import NO_BAGS, Bags, Exclusion, Index
-from desrun.neighbors.matrix import Matrix, matrix_bytes, take_columns
+from desrun.neighbors.matrix import Matrix, canonical, matrix_bytes, take_columns
+from desrun.neighbors.subspaces import nearest_in_subspaces, sharing_pays
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData, one_hot
 
 # A default bag holds about half of the rows, so each further neighbour halves the chance that it
@@ -105,6 +106,12 @@ class NearestPool(Pool):
         """Each member's `depth` nearest rows, as (queries, members, depth)."""
         if self._shares_columns:
             return self._nearest_in_bags(X, depth, exclude, n_jobs)
+        is_plain = exclude is None and depth == 1 and self.in_bag.all()
+        is_dense = isinstance(X, np.ndarray) and isinstance(self.X, np.ndarray)
+        if is_plain and is_dense and sharing_pays(self.X, X, self.features_):
+            return nearest_in_subspaces(canonical(self.X), canonical(X), self.features_, n_jobs)[
+                ..., None
+            ]
         # With few features, members draw the same ones, and one search serves them.
         draws = [
             (columns.tobytes(), bag.tobytes())

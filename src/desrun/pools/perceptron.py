@@ -60,11 +60,15 @@ class CalibratedPerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the labels `y` of the rows `X`. A row of weight 2 counts twice."""
-        check_number("max_iter", self.max_iter, 1, whole=True)
-        check_number("cv", self.cv, 2, whole=True)
         rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(labels)
-        weights = checked_weights(sample_weight, len(rows))
+        return self.learn(rows, labels, checked_weights(sample_weight, len(rows)))
+
+    def learn(self, rows: Floats, labels: Array, weights: Floats) -> Self:
+        """As `fit`, for `rows`, `labels` and `weights` that are already checked."""
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        check_number("cv", self.cv, 2, whole=True)
+        self.n_features_in_ = rows.shape[1]
         self.classes_, codes = np.unique(labels, return_inverse=True)
         rng = np.random.default_rng(self.random_state)
         folds = stratified_parts(codes, self.cv, rng)
@@ -75,7 +79,9 @@ class CalibratedPerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         for fold, planes in enumerate(self.coef_):
             learning, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             for plane, sign in zip(planes, signs, strict=True):
-                _train(rows, sign, weights, learning, self.max_iter, rng.integers(2**62), plane)
+                _train(
+                    rows, sign, weights, learning, self.max_iter, int(rng.integers(2**62)), plane
+                )
                 _calibrate(rows, sign, weights, held, plane)
         return self
 
@@ -98,7 +104,8 @@ class CalibratedPerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if len(self.classes_) == 2:
             second = sum(chances[:, 0]) / len(chances)
             return np.column_stack([1 - second, second])
-        return np.ascontiguousarray(sum(each / sum(each) for each in chances).T / len(chances))
+        shares = np.asarray(sum(each / sum(each) for each in chances))
+        return np.ascontiguousarray(shares.T / len(chances))
 
 
 @kernel()

@@ -106,10 +106,10 @@ class Queries:
         if isinstance(X, np.ndarray):
             sums = _scrambled((X + 0.0).view(np.uint64) ^ keys).sum(axis=1)
         else:  # The same sums: those of a row of zeros, plus what each stored cell changes.
-            own = keys[X.indices]
+            own = np.take(keys, X.indices)
             changes = _scrambled(X.data.view(np.uint64) ^ own) - _scrambled(own)
-            running = np.append(np.uint64(0), changes.cumsum())
-            sums = np.diff(running[X.indptr]) + _scrambled(keys).sum()
+            running: Array = np.append(np.uint64(0), changes.cumsum())
+            sums = np.diff(running[X.indptr]) + _scrambled(np.asarray(keys)).sum()
         return (_scrambled(sums) >> np.uint64(11)) / 2.0**53
 
     @cached_property

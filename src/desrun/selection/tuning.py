@@ -121,7 +121,7 @@ def _count_answers(
         for counted in (True, answers == right)
     ]
     counted = thread_map(count, range(min(_TASKS, len(parts))), n_jobs)
-    return sum(counted, np.array(unopposed)[..., None])
+    return sum(counted, np.array(unopposed, np.float64)[..., None])
 
 
 def _score_rows(
