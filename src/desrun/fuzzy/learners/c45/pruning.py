@@ -85,7 +85,7 @@ def _prune(rows: TreeRows, tree: TreeNodes, held: NodeRows, pruning: _Pruning) -
                     return NO_ROOM
             continue
 
-        node, as_subtree, largest, largest_weight = ~node, 0.0, 0, 0.0
+        node, as_subtree, largest, largest_weight = ~node, 0.0, node, 0.0
         for child in range(tree.children[node, 0], tree.children[node, 1]):
             as_subtree += estimates[child]
             weight = weight_and_errors(tree.counts[child])[0]

@@ -11,6 +11,7 @@ from desrun.fuzzy.learners.genetic.compiling import inner_kernel
 
 ROUNDING = 1e-9
 _LEAST_GAP = 1e-5
+_TINY_RANGE = 0.01
 _MOST_SIDE_WEIGHT = 25.0
 _GAIN_SLACK = 1e-3
 _MANY_CATEGORIES = 0.3  # For each training row.
@@ -40,7 +41,7 @@ class SplitRoom(NamedTuple):
         return cls(
             float(min_rows),
             counts * np.log2(np.maximum(counts, 1)),
-            _LEAST_GAP * np.fmin(ranges, 1),
+            _LEAST_GAP * np.where(ranges < _TINY_RANGE, ranges, 1),
             ~has_many | has_many.all(),
             np.empty(n_rows),
             np.empty((2, n_classes)),
