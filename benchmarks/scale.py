@@ -1,16 +1,21 @@
-"""Selection at scale: the thesis's largest job, two cores, 200,000 rows, and odd shapes."""
+"""Selection at scale: the thesis's largest job, two cores, 200,000 rows, odd shapes, categories.
+
+Name the sections to run, or none for all. Times are CPU seconds on one thread, except in `cores`.
+"""
 
 import json
 import sys
 import time
 
 import numpy as np
+import pandas as pd
 from harness import Table, best_seconds, peak_gigabytes, pin_environment, run_script
-from selection import deslib_seconds, fit_and_predict, one_fold
+from selection import cpu_seconds, deslib_seconds, fit_and_predict, one_fold
 from sklearn.neighbors import NearestNeighbors
 
 from desrun import DESCOLA, KNORA, DynamicEnsemble, RandomSubspace
-from desrun.neighbors import Metric, search
+from desrun.data import Encoder
+from desrun.neighbors import METRICS, Metric, search
 
 
 def synthetic(sizes, n_features, n_classes=10, levels=None, distinct=None):
@@ -48,34 +53,30 @@ def largest_job():
     seconds, gigabytes = alone(sizes, 132, 100, 32)
     flops = 2 * (100 * 32 * 5000 * (10_000 + 60_089) + 132 * 10_000 * 60_089)
     square = np.random.default_rng(0).random((2048, 2048), np.float32)
-    sgemm = 2 * 2048**3 / best_seconds(lambda: square @ square, 10)
+    sgemm = 2 * 2048**3 / cpu_seconds(lambda: square @ square, 10)
     options = {"n_estimators": 100, "max_features": 32, "bootstrap": False}
     theirs = deslib_seconds(synthetic(sizes, 132), options, algorithms=["brute"], repeats=1)
-    table = Table(
-        "The thesis's largest job, one thread", "measure", "desrun", "beside", "ratio", "target"
-    )
-    table.row(
-        "GFLOP/s, beside sgemm", flops / seconds / 1e9, sgemm / 1e9, flops / seconds / sgemm, 0.4
-    )
-    table.row("seconds, beside DESlib", seconds, theirs, theirs / seconds, 4)
-    table.row("peak GB", gigabytes, "", "", "under 1.5")
+    table = Table("The thesis's largest job, one thread", "measure", "desrun", "beside", "ratio")
+    table.row("GFLOP/s, beside sgemm", flops / seconds / 1e9, sgemm / 1e9, flops / seconds / sgemm)
+    table.row("seconds, beside DESlib", seconds, theirs, theirs / seconds)
+    table.row("peak GB", gigabytes, "", "")
 
 
 def metrics():
     data = synthetic((0, 10_000, 2000), 32)
     rows, queries = data["X_selection"], data["X_test"]
-    columns = ("metric", "desrun (s)", "scikit-learn (s)", "ratio", "target")
+    columns = ("metric", "desrun (s)", "scikit-learn (s)", "ratio")
     table = Table("30 neighbours of 2,000 queries in 10,000 rows of 32", *columns)
     names = {"pearson": "correlation"}
     for name in ("euclidean", "canberra", "cosine", "pearson"):
         peer = NearestNeighbors(n_neighbors=30, algorithm="brute", metric=names.get(name, name))
-        ours = best_seconds(lambda name=name: search(rows, queries, 30, Metric(name)))
-        theirs = best_seconds(lambda peer=peer: peer.fit(rows).kneighbors(queries), 2, False)
-        table.row(name, ours, theirs, theirs / ours, 2)
+        ours = cpu_seconds(lambda name=name: search(rows, queries, 30, Metric(name)))
+        theirs = cpu_seconds(lambda peer=peer: peer.fit(rows).kneighbors(queries), 1)
+        table.row(name, ours, theirs, theirs / ours)
 
 
 def cores():
-    columns = ("dataset", "one core (s)", "two cores (s)", "ratio", "target", "same answers")
+    columns = ("dataset", "one core (s)", "two cores (s)", "ratio", "same answers")
     table = Table("One fold of tuned DESCOLA", *columns)
     for name, size in (("letter", 12), ("penbased", 8)):
         data = one_fold(name)
@@ -85,7 +86,7 @@ def cores():
         ]
         one, two = (best_seconds(lambda m=m, d=data: fit_and_predict(m, d), 9) for m in models)
         same = np.array_equal(*(model.predict_proba(data["X_test"]) for model in models))
-        table.row(name, one, two, one / two, 1.7, same)
+        table.row(name, one, two, one / two, same)
 
 
 def many_rows():
@@ -94,7 +95,7 @@ def many_rows():
         "50,000 (s)",
         "200,000 (s)",
         "ratio (quadratic: 16)",
-        "peak GB (under 2)",
+        "peak GB",
     )
     table = Table("As many pool rows, selection rows and queries, one thread", *columns)
     for n_features in (2, 6, 20):
@@ -117,24 +118,50 @@ def shapes():
     )
     for name, data in cases.items():
         half = -(-data["X_pool"].shape[1] // 2)
-        ours = best_seconds(lambda data=data: fit_and_predict(knora_u(), data))
+        ours = cpu_seconds(lambda data=data: fit_and_predict(knora_u(), data))
         options = {"n_estimators": 10, "max_features": half, "bootstrap": False}
         theirs = deslib_seconds(data, options, algorithms=["brute", "kd_tree"][: 1 + (half < 20)])
         table.row(name, ours, theirs, theirs / ours)
 
 
+def categories():
+    columns = ("metric", "10 categories (s)", "1,000 (s)", "ratio", "peak GB")
+    table = Table(
+        "Tuned DESCOLA on 150,000 rows of three categorical columns and a number", *columns
+    )
+    for metric in METRICS:
+        few, many = (run_script("scale.py", "--categories", n, metric) for n in (10, 1000))
+        table.row(metric, few[0], many[0], many[0] / few[0], many[1])
+
+
+def measure_categories(n_categories, metric):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({c: pd.Categorical(rng.integers(n_categories, size=150_000)) for c in "abc"})
+    X["x"] = rng.normal(size=len(X)).round(2)
+    start, encoder = time.process_time(), Encoder().fit(X[:100_000])
+    model = DynamicEnsemble(metric=metric, random_state=0, n_jobs=1)
+    rows, y = encoder.transform(X), X.x > 0
+    model.fit(rows[:100_000], y[:100_000], column_sources=encoder.column_sources_)
+    model.predict(rows[100_000:])
+    print(json.dumps([time.process_time() - start, peak_gigabytes()]))
+
+
 def measure_alone(sizes, n_features, n_members, subspace):
     fit_and_predict(knora_u(2), synthetic((20_000, 5000, 5000), 2))  # Loads the kernels.
-    data, start = synthetic(sizes, n_features), time.perf_counter()
+    data, start = synthetic(sizes, n_features), time.process_time()
     fit_and_predict(knora_u(n_members, subspace), data)
-    print(json.dumps([time.perf_counter() - start, peak_gigabytes()]))
+    print(json.dumps([time.process_time() - start, peak_gigabytes()]))
 
 
 if __name__ == "__main__":
     pin_environment()
-    sections = {each.__name__: each for each in (largest_job, metrics, cores, many_rows, shapes)}
+    sections = {
+        each.__name__: each for each in (largest_job, metrics, cores, many_rows, shapes, categories)
+    }
     if sys.argv[1:2] == ["--alone"]:
         measure_alone(*json.loads(sys.argv[2]))
+    elif sys.argv[1:2] == ["--categories"]:
+        measure_categories(int(sys.argv[2]), sys.argv[3])
     else:
         for section in sys.argv[1:] or sections:
             sections[section]()

@@ -1,20 +1,39 @@
-"""The thesis's selection methods on letter, beside DESlib's KNORA-U at one fixed k."""
+"""The thesis's selection methods on letter, beside DESlib's KNORA-U at one fixed k.
+
+Name the sections to run, or none for all. Unless a section says otherwise, it gives CPU seconds on
+one thread.
+"""
 
 import json
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 from commands import METHODS
-from harness import Table, best_seconds, command_seconds, pin_environment, run_peer
+from harness import Table, command_seconds, pin_environment, run_peer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from desrun import KNORA, Bagging, DynamicEnsemble, RandomSubspace, load_dataset
+from desrun.core.memo import Memo
 from desrun.core.splitting import stratified_parts
 
 POOLS = {
-    "subspace": (RandomSubspace(10, 12), {"max_features": 12, "bootstrap": False}, 4),
-    "bagging": (Bagging(10), {"max_samples": 0.66}, 10),
+    "subspace": (RandomSubspace(10, 12), {"max_features": 12, "bootstrap": False}),
+    "bagging": (Bagging(10), {"max_samples": 0.66}),
 }
+
+
+def cpu_seconds(work, repeats=3):
+    """The least of some runs, after one that compiles."""
+    times = []
+    for _ in range(1 + repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times[1:])
 
 
 def one_fold(name):
@@ -35,12 +54,12 @@ def fit_and_predict(model, data):
     return model.predict(data["X_test"])
 
 
-def deslib_seconds(data, options, threads=1, algorithms=("brute", "kd_tree"), repeats=2):
+def deslib_seconds(data, options, algorithms=("brute", "kd_tree"), repeats=2):
     """With the faster of its neighbour searches."""
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder) / "fold.npz", **data)
         arguments = map(json.dumps, (options, algorithms, repeats))
-        return run_peer("selection_peer.py", path, *arguments, threads=threads)
+        return run_peer("selection_peer.py", path, *arguments)
 
 
 def fresh_run_seconds(*arguments, **variables):
@@ -48,43 +67,57 @@ def fresh_run_seconds(*arguments, **variables):
         return command_seconds(folder, *arguments, **variables)
 
 
-def main():
-    pin_environment()
-    data, peer = one_fold("letter"), {}
-    columns = ("threads", "desrun (s)", "DESlib (s)", "ratio", "target")
-    table = Table("Selection on letter", "job", *columns)
-    for threads in (1, 2):
-        for name, (pool, options, target) in POOLS.items():
-            model = DynamicEnsemble(KNORA("union", 7), pool, random_state=0, n_jobs=threads)
-            ours = best_seconds(lambda model=model: fit_and_predict(model, data), 5)
-            peer[name, threads] = theirs = deslib_seconds(
-                data, {"n_estimators": 10} | options, threads
-            )
-            table.row(
-                f"one fold, KNORA-U, k = 7, {name}", threads, ours, theirs, theirs / ours, target
-            )
+def folds():
+    data = one_fold("letter")
+    table = Table("One fold of letter, KNORA-U, k = 7", "pool", "desrun", "DESlib", "ratio")
+    for name, (pool, options) in POOLS.items():
+        model = DynamicEnsemble(KNORA("union", 7), pool, random_state=0, n_jobs=1)
+        ours = cpu_seconds(lambda model=model: fit_and_predict(model, data), 9)
+        theirs = deslib_seconds(data, {"n_estimators": 10} | options)
+        table.row(name, ours, theirs, theirs / ours)
 
-    default = ("method=descola", "dataset=letter")
-    fresh_run_seconds(*default)
-    for threads in (1, 2):
-        ours = min(fresh_run_seconds(*default, f"n_jobs={threads}") for _ in range(2))
-        theirs = 10 * peer["subspace", threads]
-        what = "the default command, against 10 such folds"
-        table.row(what, threads, ours, theirs, theirs / ours, 2)
+
+def cross_fitting():
+    columns = ("dataset", "pool", "forest", "ratio", "MB shared")
+    table = Table("100 cross-fitted trees with k tuned, beside a forest of 100", *columns)
+    pool = Bagging(100, 1.0, DecisionTreeClassifier(max_features="sqrt"))
+    model = DynamicEnsemble(KNORA("union"), pool, "crossfit", random_state=0, n_jobs=1)
+    for name in ("vehicle", "letter"):
+        data = load_dataset(name)
+        X, y = data.X.to_numpy(), data.y
+        model.fit(X[:200], y[:200])
+        with (memo := Memo(10**10)).active():
+            start = time.process_time()
+            model.fit(X, y)
+            ours = time.process_time() - start
+        forest = cpu_seconds(lambda X=X, y=y: RandomForestClassifier(100).fit(X, y), 1)
+        table.row(name, ours, forest, ours / forest, memo._bytes / 1e6)
+
+
+def commands():
+    data = one_fold("letter")
+    peer = {name: deslib_seconds(data, {"n_estimators": 10} | o) for name, (_, o) in POOLS.items()}
+    table = Table("Whole commands, in seconds on the clock", "job", "desrun", "DESlib", "ratio")
+    default = ("method=descola", "dataset=letter", "n_jobs=1")
+    ours, theirs = min(fresh_run_seconds(*default) for _ in range(3)), 10 * peer["subspace"]
+    table.row("the default command, against 10 folds", ours, theirs, theirs / ours)
     sweep = (f"method={','.join(METHODS)}", "pool=random_subspace,bagging", "dataset=letter")
-    for threads in (1, 2):
-        ours = fresh_run_seconds("-m", *sweep, f"n_jobs={threads}")
-        theirs = 20 * (peer["subspace", threads] + peer["bagging", threads])
-        what = f"{len(METHODS)} methods, whole grids, both pools, against 40 such folds"
-        table.row(what, threads, ours, theirs, theirs / ours, 1)
+    ours, theirs = fresh_run_seconds("-m", *sweep, "n_jobs=1"), 20 * sum(peer.values())
+    what = f"{len(METHODS)} methods, whole grids, both pools, against 40 folds"
+    table.row(what, ours, theirs, theirs / ours)
 
-    table = Table("Compiling on first use", "command", "added (s)", "target")
+
+def compiling():
+    table = Table("Compiling on first use", "command", "added seconds on the clock")
     for method in ("descola", "randomfis", "compactfis"):
         with tempfile.TemporaryDirectory() as cache:
             run = (f"method={method}", "dataset=wine")
             cold, again = (fresh_run_seconds(*run, NUMBA_CACHE_DIR=cache) for _ in range(2))
-        table.row(f"`method={method}`", cold - again, "at most 10")
+        table.row(f"`method={method}`", cold - again)
 
 
 if __name__ == "__main__":
-    main()
+    pin_environment()
+    sections = {each.__name__: each for each in (folds, cross_fitting, commands, compiling)}
+    for section in sys.argv[1:] or sections:
+        sections[section]()

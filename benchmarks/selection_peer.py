@@ -14,12 +14,12 @@ def knora_u_seconds(data, pool_options, algorithm):
     def neighbours(n_neighbors, **_):
         return KNeighborsClassifier(n_neighbors, algorithm=algorithm)
 
-    start = time.perf_counter()
+    start = time.process_time()
     pool = BaggingClassifier(neighbours(1), random_state=0, **pool_options)
     pool.fit(data["X_pool"], data["y_pool"])
     model = KNORAU(pool, k=7, knn_classifier=neighbours, n_jobs=1)
     model.fit(data["X_selection"], data["y_selection"]).predict(data["X_test"])
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@ from desrun.neighbors.simd import LANES
 SCRIPT = """
 import sys
 from unittest import mock
+import numba
 import numpy as np
 from numba.core import codegen
 
+numba.njit(lambda: 0)()  # Fixes the processor that numba compiles for.
 with mock.patch.object(codegen, "get_host_cpu_features", return_value=sys.argv[1]):
     from desrun.neighbors import simd
 from scipy.sparse import csr_array

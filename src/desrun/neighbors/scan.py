@@ -168,7 +168,7 @@ def _scan(
                     open_lanes &= ~(1 << lane)
 
 
-@kernel()
+@kernel(_nrt=False)
 def _fill_tile(queries: Floats, centre: Floats, scale: float, tile: Floats, norms: Floats) -> None:
     """One query for each lane, centred and scaled. Copies of the last fill the lanes left."""
     norms.fill(0)
@@ -182,7 +182,7 @@ def _fill_tile(queries: Floats, centre: Floats, scale: float, tile: Floats, norm
             tile[column, lane] = queries[min(lane, len(queries) - 1), column]
 
 
-@kernel(inline="always")
+@kernel(_nrt=False)
 def _kth_smallest(minima: Floats, piles: Floats, smallest: Floats) -> None:
     """Deal the blocks into piles; `smallest` gets the k least of the piles' minima."""
     piles.fill(np.inf)
