@@ -1,5 +1,7 @@
 """Reading other libraries' fitted classifiers as members. What may be misread is refused."""
 
+from itertools import islice
+
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
@@ -76,7 +78,7 @@ def _check_classifier(fitted: BaseEstimator) -> None:
     kind = get_tags(fitted).estimator_type if hasattr(fitted, "__sklearn_tags__") else None
     if kind not in (None, "classifier") or not hasattr(fitted, "predict"):
         raise InputError(f"{type(fitted).__name__} is not a classifier, so it cannot be a member")
-    if any(np.ndim(label) for label in getattr(fitted, "classes_", [])):
+    if any(np.ndim(label) for label in islice(getattr(fitted, "classes_", []), 1)):
         raise InputError(f"{type(fitted).__name__} predicts several outputs; a member needs one")
 
 

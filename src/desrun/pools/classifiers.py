@@ -13,6 +13,7 @@ from desrun.core.splitting import stratified_parts
 from desrun.neighbors.matrix import Matrix, canonical
 from desrun.pools.member import Member, Replies
 from desrun.pools.pool import HeldOut, Outputs, Pool, PoolData
+from desrun.pools.trees import for_trees
 
 _FOLDS = 5
 _FOLDS_OF_BAGGED_TREES = 3
@@ -65,9 +66,16 @@ class ClassifierPool(Pool):
         return len(self) * each + sum(rows.nbytes for rows in self.rows_ or [])
 
     def _outputs(self, X: Matrix, supports: bool, n_jobs: int | None) -> Outputs:
+        replies = self._replies(canonical(X), supports, n_jobs)
+        if self._all_trees:
+            return _looked_up(replies, supports)
         result = self._blank((X.shape[0],), supports)
-        _fill(result, slice(None), self._replies(canonical(X), supports, n_jobs))
+        _fill(result, slice(None), replies)
         return result
+
+    @property
+    def _all_trees(self) -> bool:
+        return all(member.is_tree for member in self.members)
 
     def held_out(
         self,
@@ -84,13 +92,12 @@ class ClassifierPool(Pool):
         little about the original. So a bagged tree answers for itself on rows that it never drew,
         and fewer folds serve for the rest.
         """
-        all_trees = all(member.is_tree for member in self.members)
-        bagged_trees = self.bagged and all_trees
+        bagged_trees = self.bagged and self._all_trees
         n_folds = _FOLDS_OF_BAGGED_TREES if bagged_trees else _FOLDS
         folds = stratified_parts(training.y, n_folds, np.random.default_rng(seed), groups)
         used, key = np.unique(folds).tolist(), digest(self._token, training.X, folds)
         # A tree's supports come at no cost, so one retraining serves every job of a sweep.
-        with_supports = supports or all_trees
+        with_supports = supports or self._all_trees
 
         def replies_without(*left_out: int) -> tuple[Ints, list[Replies]]:
             held = np.flatnonzero(np.isin(folds, left_out))
@@ -118,6 +125,8 @@ class ClassifierPool(Pool):
         return HeldOut(outputs, retrained, folds if tuning else None)
 
     def _replies(self, X: Matrix, supports: bool, n_jobs: int | None) -> list[Replies]:
+        if self._all_trees:
+            X = for_trees(X)
         return thread_map(
             lambda member: member.replies(X, self.classes_, supports),
             self.members,
@@ -151,6 +160,17 @@ class ClassifierPool(Pool):
             np.zeros(shape, np.int32),
             np.zeros((*shape, len(self.classes_)), np.float32) if supports else None,
         )
+
+
+def _looked_up(replies: list[Replies], supports: bool) -> Outputs:
+    """The outputs of trees, copied in one pass from a table of all their distinct replies."""
+    labels, shares = zip(*(each.distinct for each in replies), strict=True)
+    places = np.array([each.of_row for each in replies]).T.astype(np.intp, order="C")
+    places += np.cumsum([0, *map(len, labels[:-1])])
+    return Outputs(
+        np.concatenate(labels).take(places),
+        np.concatenate(shares).take(places, axis=0) if supports else None,
+    )
 
 
 def _fill(
