@@ -1,7 +1,5 @@
 """Accurate members first, then the most diverse of those (Soares, Santana et al. 2006)."""
 
-from typing import Any
-
 import numpy as np
 
 from desrun.core.arrays import Array, Bools, Floats, Ints
@@ -9,7 +7,7 @@ from desrun.core.errors import check_choice, check_number
 from desrun.selection.choice import leading, share_of
 from desrun.selection.clusters import cluster_centres, nearest_cluster
 from desrun.selection.diversity import pairwise_diversity
-from desrun.selection.methods.learning import Learner, subset
+from desrun.selection.methods.learning import LearningSelector, subset
 from desrun.selection.methods.static import check_scoring, member_scores
 from desrun.selection.queries import Queries, running_sums
 from desrun.selection.selection_set import SelectionSet
@@ -20,9 +18,9 @@ _DIRECTIONS = {"double_fault": -1, "q_statistic": -1, "error_ratio": 1}
 
 
 class DiverseSelector(CompetenceSelector):
-    """Keeps the `accurate_share` of the pool that is most accurate in the query's region. Of
-    those, the `diverse_share` (of the pool too) that differs most from the other members votes,
-    or the one that differs least if `more_diverse` is False.
+    """The base of selectors that keep the most accurate members, then the most diverse of those.
+
+    Write `competence` and `differences`. See `DESKNN` for the parameters.
     """
 
     accurate_share: float
@@ -38,7 +36,7 @@ class DiverseSelector(CompetenceSelector):
         check_choice("more_diverse", self.more_diverse, (True, False))
 
     def differences(self, queries: Queries, ks: Ints) -> Array:
-        """Shaped as the competences: how much each member differs from the rest."""
+        """How much each member differs from the rest, in the shape of `competence`."""
         raise NotImplementedError
 
     def choose(self, competence: Array, queries: Queries, ks: Ints) -> Array:
@@ -47,7 +45,7 @@ class DiverseSelector(CompetenceSelector):
         accurate &= competence > -np.inf
         differences = self.differences(queries, ks)
         count = share_of(n_members, self.diverse_share, np.ceil)
-        # Of equals, the less accurate is the more diverse.
+        # Of two equally diverse members, the less accurate counts as more diverse.
         if self.more_diverse:
             keys = (-np.arange(n_members), -competence, differences, accurate)
         else:
@@ -58,7 +56,10 @@ class DiverseSelector(CompetenceSelector):
         return chosen & accurate
 
     def _differences(self, correct: Bools, ks: Ints) -> Array:
-        """From (regions, rows, M), over the first k rows: each member's total with the others."""
+        """Each member's diversity, summed over its pairs, on the first k rows of each region.
+
+        `correct` is (regions, rows, members), and the result (regions, len(ks), members).
+        """
         if self.diversity == "double_fault":
             # A mistake is shared with every other member that makes it, so no pairs are needed.
             wrong = ~correct
@@ -66,15 +67,42 @@ class DiverseSelector(CompetenceSelector):
         others = ~np.eye(correct.shape[2], dtype=bool)
         pairs = (pairwise_diversity(correct[:, :k], self.diversity) for k in ks)
         totals = np.stack([np.where(others, pair, 0).sum(axis=2) for pair in pairs], axis=1)
-        tied: Array = totals.round(9)  # Equal fractions are to tie.
+        tied: Array = totals.round(9)  # So that equal fractions stay equal.
         return tied * _DIRECTIONS[self.diversity]
 
 
 class DESKNN(DiverseSelector):
-    """The most diverse of the members that are most accurate on the k nearest rows vote.
+    """DES-KNN: of the members most accurate on the neighbours, the most diverse vote.
 
-    diversity
-        "double_fault", "q_statistic" or "error_ratio".
+    A member is diverse if it errs on other neighbours than the rest of the pool does.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    accurate_share : float, default=0.5
+        The share of the pool that is kept for its accuracy, rounded down but at least one member.
+    diverse_share : float, default=0.3
+        The share of the whole pool that votes, rounded up. At most `accurate_share`.
+    diversity : {"double_fault", "q_statistic", "error_ratio"}, default="double_fault"
+        How two members are compared. See `desrun.selection.pairwise_diversity`.
+    more_diverse : bool, default=True
+        False keeps the least diverse members instead.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Soares, Santana, Canuto and de Souto (2006), Using accuracy and diversity to select classifiers
+    to build ensembles. IJCNN.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESKNN(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -103,11 +131,43 @@ class DESKNN(DiverseSelector):
         return self._differences(queries.correct, ks)
 
 
-class DESClustering(Learner, DiverseSelector):
-    """As DESKNN, in the nearest of the selection set's `n_clusters` k-means clusters.
+class DESClustering(LearningSelector[dict[str, Floats]], DiverseSelector):
+    """`DESKNN`, with the query's k-means cluster of the selection set in place of neighbours.
 
-    scoring
-        The name of the scikit-learn scorer that rates the members.
+    Parameters
+    ----------
+    n_clusters : int, default=5
+        The number of clusters.
+    accurate_share : float, default=0.5
+        The share of the pool that is kept for its accuracy, rounded down but at least one member.
+    diverse_share : float, default=0.33
+        The share of the whole pool that votes, rounded up. At most `accurate_share`.
+    diversity : {"double_fault", "q_statistic", "error_ratio"}, default="double_fault"
+        How two members are compared. See `desrun.selection.pairwise_diversity`.
+    more_diverse : bool, default=True
+        False keeps the least diverse members instead.
+    scoring : str, default="accuracy"
+        The name of the scikit-learn scorer that rates the members, such as "f1_macro".
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    Attributes
+    ----------
+    model_ : dict
+        The clusters' "centres", and in each cluster the members' "scores" and "differences".
+
+    References
+    ----------
+    Soares, Santana, Canuto and de Souto (2006), Using accuracy and diversity to select classifiers
+    to build ensembles. IJCNN.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESClustering(n_clusters=2), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -156,7 +216,7 @@ class DESClustering(Learner, DiverseSelector):
         return self._in_cluster("differences", queries)
 
     def _in_cluster(self, name: str, queries: Queries) -> Array:
-        def read(model: Any, part: Queries) -> Any:
+        def read(model: dict[str, Floats], part: Queries) -> Floats:
             return model[name][nearest_cluster(model["centres"], part.X)]
 
         return self.consult(read, queries)

@@ -1,42 +1,68 @@
-"""Selectors that learn from the selection set's labels, and how they are tuned honestly."""
+"""Selectors that learn a model from the selection set's labels."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Lock
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError
+from desrun.core.seeding import seeded
 from desrun.core.splitting import stratified_parts
-from desrun.pools.member import seeded
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 from desrun.selection.selector import Selector
 
 _FOLDS = 5
+_BY_ROW = ("X", "y", "outputs", "supports", "groups", "weights")
+_Model = TypeVar("_Model")
 _learning_folds = Lock()
 
 
-class Learner(Selector):
-    """Write `learn`, and read its result through `consult`.
+class LearningSelector(Selector, Generic[_Model]):
+    """The base of selectors that learn a model. Write `learn`, and use the model by `consult`.
 
-    While a setting is tuned, the queries are rows of the selection set. Each is then answered by
-    a model that has learnt without its fold, so that its own label cannot help it.
+    While a setting is tuned, the queries are rows of the selection set, whose labels the model has
+    seen. So the rows are divided into five folds, and each is answered by a model that has learnt
+    from the other four.
+
+    Attributes
+    ----------
+    model_ : object
+        What `learn` made of the whole selection set.
+    folds_ : ndarray of shape (n_rows,) or None
+        Each row's fold, once something has been tuned.
+    fold_models_ : list
+        For each fold, what `learn` made of the other folds.
     """
 
-    def learn(self, selection: SelectionSet) -> Any:
+    def learn(self, selection: SelectionSet) -> _Model:
+        """A model of the rows in `selection`."""
         raise NotImplementedError
 
     def fit(self, selection: SelectionSet) -> None:
         self.model_ = self.learn(selection)
         self.folds_: Ints | None = None
-        self.fold_models_: list[Any] = []
+        self.fold_models_: list[_Model] = []
 
-    def consult(self, read: Callable[[Any, Queries], Array], queries: Queries) -> Array:
-        """`read(model, queries)`, which has one entry a query."""
+    def consult(self, read: Callable[[_Model, Queries], Array], queries: Queries) -> Array:
+        """Answer each query from a model that has not seen its label.
+
+        Parameters
+        ----------
+        read : callable
+            ``read(model, some_queries)`` returns an array with one entry for each of them.
+        queries : Queries
+
+        Returns
+        -------
+        ndarray
+            The entries, in the order of `queries`.
+        """
         if queries.own_rows is None:
             return read(self.model_, queries)
         folds = self._folds(queries.selection)[queries.own_rows]
@@ -61,19 +87,22 @@ class Learner(Selector):
 
 
 def subset(selection: SelectionSet, rows: Ints) -> SelectionSet:
-    by_row = {
-        name: getattr(selection, name) for name in ("X", "y", "outputs", "supports", "groups")
-    }
-    return replace(
-        selection, **{name: part[rows] for name, part in by_row.items() if part is not None}
-    )
+    """A selection set of only those `rows` of `selection`."""
+    parts = {name: getattr(selection, name) for name in _BY_ROW}
+    taken = {name: part[rows] for name, part in parts.items() if part is not None}
+    return replace(selection, **taken)
 
 
-def check_meta_classifier(classifier: Any) -> None:
+def check_meta_classifier(classifier: object) -> None:
+    """Refuse a `classifier` that gives no probabilities. None stands for the default."""
     if classifier is not None and not hasattr(classifier, "predict_proba"):
         raise InputError(f"meta_classifier={classifier!r} must be a classifier with predict_proba")
 
 
-def fit_meta_classifier(classifier: Any, table: Floats, truth: Array, seed: int) -> Any:
-    able = classifier if len(np.unique(truth)) > 1 else DummyClassifier()
-    return seeded(able, np.random.default_rng(seed)).fit(table, truth)
+def fit_meta_classifier(
+    classifier: BaseEstimator, table: Floats, truth: Array, seed: int
+) -> BaseEstimator:
+    """A copy of `classifier`, seeded by `seed` and trained to predict `truth` from `table`."""
+    if len(np.unique(truth)) < 2:  # Many classifiers refuse a single class.
+        classifier = DummyClassifier()
+    return seeded(classifier, np.random.default_rng(seed)).fit(table, truth)

@@ -7,10 +7,25 @@ from desrun.core.errors import check_number
 from desrun.selection.choice import ClassifierSelector
 from desrun.selection.queries import Queries, running_sums
 
-_COINCIDENT = 1e-10  # The distance at which a copy of the query is weighed.
+_LEAST_DISTANCE = 1e-10  # Stands in for a distance of 0, whose inverse is infinite.
 
 
 class LocalSelector(ClassifierSelector):
+    """The base of selectors that pick one member by its record on the query's neighbours.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="best"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    """
+
     def __init__(
         self,
         k: int | str = "auto",
@@ -25,38 +40,169 @@ class LocalSelector(ClassifierSelector):
 
 
 class OLA(LocalSelector):
-    """Overall local accuracy: the share of the neighbours that a member gets right (Woods 1997)."""
+    """Overall local accuracy: the member that is right on the most neighbours answers.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="best"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Woods, Kegelmeyer and Bowyer (1997), Combination of multiple classifiers using local accuracy
+    estimates. IEEE TPAMI 19(4).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(OLA(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
         return queries.hits(ks) / ks[:, None]
 
 
 class LCA(LocalSelector):
-    """Local class accuracy: OLA on the neighbours of the class that the member answers."""
+    """Local class accuracy: `OLA`, on the neighbours of the class that the member answers.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="best"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Woods, Kegelmeyer and Bowyer (1997), Combination of multiple classifiers using local accuracy
+    estimates. IEEE TPAMI 19(4).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(LCA(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
         return _running_mean(queries.correct, _of_answered_class(queries), ks)
 
 
 class MLA(LocalSelector):
-    """Modified local accuracy: LCA with each neighbour weighed by 1 / distance (Smits 2002)."""
+    """Modified local accuracy: `LCA`, with each neighbour weighted by 1 / distance.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="best"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Smits (2002), Multiple classifier systems for supervised remote sensing image classification
+    based on dynamic classifier selection. IEEE TGRS 40(4).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(MLA(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
         return _running_mean(queries.correct, _of_answered_class(queries) * _closeness(queries), ks)
 
 
 class Rank(LocalSelector):
-    """How many neighbours a member gets right before its first mistake (Sabourin 1993)."""
+    """The member that is right on the most neighbours before its first mistake answers.
+
+    The neighbours are taken nearest first.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="best"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Sabourin, Mitiche, Thomas and Nagy (1993), Classifier combination for handprinted digit
+    recognition. ICDAR.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(Rank(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
         return queries.streaks(ks)
 
 
 class MCB(LocalSelector):
-    """Multiple classifier behaviour (Giacinto and Roli 2001): OLA on the similar neighbours.
+    """Multiple classifier behaviour: `OLA`, on the neighbours that the pool treats like the query.
 
-    A neighbour is similar if more than the share `similarity` of the members give it the answer
-    that they give the query. If none is, all count.
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    similarity : float, default=0.7
+        A neighbour counts if more than this share of the members give it the same answer as they
+        give the query. If no neighbour counts, all do.
+    selection : {"best", "all", "random", "diff"}, default="diff"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Giacinto and Roli (2001), Dynamic classifier selection based on multiple classifier behaviour.
+    Pattern Recognition 34(9).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(MCB(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -85,7 +231,34 @@ class MCB(LocalSelector):
 
 
 class APriori(LocalSelector):
-    """A member's support for the neighbours' classes, by 1 / distance (Giacinto and Roli 1999)."""
+    """The member that gives the most probability to the neighbours' true classes answers.
+
+    Each neighbour is weighted by 1 / distance.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="diff"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Giacinto and Roli (1999), Methods for dynamic classifier selection. ICIAP.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(APriori(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(
         self,
@@ -109,21 +282,46 @@ class APriori(LocalSelector):
 
 
 class APosteriori(APriori):
-    """APriori on the neighbours of the class that the member answers."""
+    """`APriori`, on the neighbours of the class that the member answers.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    selection : {"best", "all", "random", "diff"}, default="diff"
+        "best": the first of the most competent members answers. "all": they all vote. "random": one
+        of them is drawn. "diff": one is drawn from those less than `margin` behind the best.
+    margin : float, default=0.1
+        For ``selection="diff"``.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Giacinto and Roli (1999), Methods for dynamic classifier selection. ICIAP.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(APosteriori(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def _weights(self, queries: Queries) -> Floats:
         return _of_answered_class(queries) * _closeness(queries)
 
 
 def _of_answered_class(queries: Queries) -> Bools:
-    """(q, n, M)"""
+    """Whether a neighbour's class is a member's answer, as (queries, neighbours, members)."""
     flags: Bools = queries.labels[..., None] == queries.answers[:, None]
     return flags
 
 
 def _closeness(queries: Queries) -> Floats:
-    """(q, n, 1)"""
-    return 1 / np.where(queries.distances > 0, queries.distances, _COINCIDENT)[..., None]
+    """1 / distance, as (queries, neighbours, 1)."""
+    return 1 / np.where(queries.distances > 0, queries.distances, _LEAST_DISTANCE)[..., None]
 
 
 def _running_mean(values: Array, weights: Array, ks: Ints) -> Floats:

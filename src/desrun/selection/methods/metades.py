@@ -4,37 +4,76 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 
 from desrun.core.arrays import Array, Bools, Floats, Ints
 from desrun.core.errors import InputError, check_number
 from desrun.core.parallel import chunks
 from desrun.selection.choice import EnsembleSelector
 from desrun.selection.grid import Grid
-from desrun.selection.methods.learning import Learner, check_meta_classifier, fit_meta_classifier
+from desrun.selection.methods.learning import (
+    LearningSelector,
+    check_meta_classifier,
+    fit_meta_classifier,
+)
 from desrun.selection.methods.profiles import ProfileSearch
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 
 _CHUNK_CELLS = 400_000
+# The counts of the default naive Bayes, or the user's classifier, fitted.
+_MetaModel = Floats | BaseEstimator
 
 
-class METADES(Learner, EnsembleSelector):
-    """A meta-classifier learns when a member is right, and its probability is the competence.
+class METADES(LearningSelector[_MetaModel], EnsembleSelector):
+    """META-DES: a second classifier, the meta-classifier, predicts which members will be right.
 
-    It sees the member's confidence in its answer; whether it is right on the `n_profiles` rows
-    with the nearest output profiles; and, on the k nearest rows, whether it is right, its support
-    for the true class, and its accuracy.
+    Its probability is the member's competence. It sees the member's probability for its own answer;
+    whether the member is right on the rows with the nearest output profiles (see `KNOP`); and, on
+    the k neighbours, whether it is right, its probability for the true class, and its accuracy.
 
-    max_consensus
-        Learn only from rows on which less than this share of the members agree, if there are any.
-    min_competence
-        The cutoff for `mode`.
-    meta_classifier
-        By default multinomial naive Bayes on the features counted in tenths. Others need a fixed k.
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    n_profiles : int, default=5
+        The number of rows with the nearest output profiles.
+    max_consensus : float, optional
+        Learn only from the rows on which less than this share of the members agree, if there are
+        any. By default it learns from every row.
+    min_competence : float, default=0.5
+        A member is selected if its competence is above this.
+    meta_classifier : classifier, optional
+        It must have `predict_proba`, and needs a fixed k. The default is multinomial naive Bayes,
+        on the inputs rounded down to tenths.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    Attributes
+    ----------
+    model_ : ndarray or classifier
+        The counts of the default naive Bayes, or a fitted copy of `meta_classifier`.
+    depth_ : int
+        The largest k that it has learnt for.
+
+    References
+    ----------
+    Cruz, Sabourin, Cavalcanti and Ren (2015), META-DES: a dynamic ensemble selection framework
+    using meta-learning. Pattern Recognition 48(5).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(METADES(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -43,7 +82,7 @@ class METADES(Learner, EnsembleSelector):
         n_profiles: int = 5,
         max_consensus: float | None = None,
         min_competence: float = 0.5,
-        meta_classifier: Any = None,
+        meta_classifier: BaseEstimator | None = None,
         mode: str = "selection",
         voting: str = "hard",
     ) -> None:
@@ -75,7 +114,7 @@ class METADES(Learner, EnsembleSelector):
         self.depth_ = Grid.of(self.settings(), len(selection), sys.maxsize).depth
         super().fit(selection)
 
-    def learn(self, selection: SelectionSet) -> Any:
+    def learn(self, selection: SelectionSet) -> _MetaModel:
         examples = self._examples(selection)
         if self.meta_classifier is None:
             return sum(_counts(features, right) for features, right in examples)
@@ -87,15 +126,14 @@ class METADES(Learner, EnsembleSelector):
         if ks[-1] > self.depth_:
             raise InputError(f"k={ks[-1]} must be set on METADES itself, not only around it")
 
-        def read(model: Any, part: Queries) -> Array:
+        def read(model: _MetaModel, part: Queries) -> Array:
             assert part.supports is not None
-            barred = part.selection.exclusion(part.own_rows)
-            similar = (
-                self._search(part.selection).nearest(part.supports, self.n_profiles, barred).rows
-            )
+            search, barred = self._search(part.selection), part.selection.exclusion(part.own_rows)
+            similar = search.nearest(part.supports, self.n_profiles, barred).rows
             features = _features(part, similar, int(ks[-1]))
-            if self.meta_classifier is None:
+            if isinstance(model, np.ndarray):
                 return _naive_bayes(model, features, self._columns(ks))
+            # The classes are False and True, or just one of them, so they serve as a mask.
             chances = model.predict_proba(self._table(features))[:, model.classes_].sum(axis=1)
             return np.asarray(chances).reshape(len(part), 1, -1)
 
@@ -103,7 +141,7 @@ class METADES(Learner, EnsembleSelector):
 
     @cached_property
     def _latest_search(self) -> ProfileSearch | None:
-        """Kept from chunk to chunk, but no part of a saved model."""
+        """A cached property, so that it lasts between chunks of queries but is never saved."""
         return None
 
     def _search(self, selection: SelectionSet) -> ProfileSearch:
@@ -114,7 +152,7 @@ class METADES(Learner, EnsembleSelector):
         return search
 
     def _examples(self, selection: SelectionSet) -> Iterator[tuple[Floats, Bools]]:
-        """Chunks of the features of the set's own rows, and whether the members are right."""
+        """Training examples, in chunks: meta-features, and whether the members are right."""
         supports, own = selection.supports, np.arange(len(selection))
         assert supports is not None
         barred = selection.exclusion(own)
@@ -130,20 +168,25 @@ class METADES(Learner, EnsembleSelector):
             yield _features(queries.take(rows), similar[rows], self.depth_), selection.correct[rows]
 
     def _columns(self, ks: Ints) -> Bools:
-        """(len(ks), features): those that each k uses."""
+        """Flags the meta-features that each k uses, as (len(ks), features)."""
         places, k = np.arange(1, ks[-1] + 1), ks[:, None]
         by_neighbour = np.stack([places <= k, places <= k, places == k], axis=2)
         always = np.ones((len(ks), 1 + self.n_profiles), bool)
         return np.hstack([always, by_neighbour.reshape(len(ks), -1)])
 
     def _table(self, features: Floats) -> Floats:
-        """One line for each query and member."""
+        """The meta-classifier's input: one line for each query and member."""
         used = features[:, self._columns(np.array([self.k]))[0]]
         return used.transpose(0, 2, 1).reshape(-1, used.shape[1])
 
 
 def _features(queries: Queries, similar: Ints, depth: int) -> Floats:
-    """(q, features, M): confidence, the profiles' hits, then three for each neighbour in turn."""
+    """Each member's meta-features, as (queries, features, members).
+
+    First comes its support for its own answer; then whether it is right on each of the `similar`
+    rows; then, for each of `depth` neighbours, whether it is right, its support for the true
+    class, and its accuracy up to that neighbour.
+    """
     assert queries.supports is not None
     first = 1 + similar.shape[1]
     features = np.empty((len(queries), first + 3 * depth, queries.answers.shape[1]), np.float32)
@@ -162,9 +205,9 @@ def _tenths(features: Floats) -> Floats:
 
 
 def _counts(features: Floats, right: Bools) -> Floats:
-    """For the wrong members, then the right: how many there are, then each feature's total."""
+    """A line for wrong answers and one for right: their number, then each feature's total."""
     sides = np.stack([~right, right], axis=2).astype(np.float32)
-    totals = (_tenths(features) @ sides).sum(axis=0, dtype=np.float64)  # Whole, so exact.
+    totals = (_tenths(features) @ sides).sum(axis=0, dtype=np.float64)  # Whole numbers: exact.
     return np.vstack([sides.sum(axis=(0, 1)), totals]).T
 
 

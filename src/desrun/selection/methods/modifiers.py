@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any
 
 import numpy as np
 
-from desrun.core.arrays import Floats, Ints
+from desrun.core.arrays import Ints
 from desrun.core.errors import check_number
 from desrun.neighbors import Exclusion, Neighbours
+from desrun.neighbors.matrix import Matrix
 from desrun.pools import Outputs
 from desrun.selection.grid import Grid
 from desrun.selection.methods.learning import subset
@@ -18,10 +18,30 @@ from desrun.selection.selector import CandidateClasses, Decision, Modifier, Sele
 
 
 class FIRE(Modifier):
-    """Frienemy pruning (Oliveira, Cavalcanti and Sabourin 2017).
+    """Frienemy pruning: leave out the members that cannot tell the neighbours' classes apart.
 
-    Only members that are right on neighbours of two different classes may be selected, if there
-    are any. `k` is by default the inner selector's.
+    The inner selector may choose only members that are right on neighbours of two different
+    classes. If there is no such member, it may choose any.
+
+    Parameters
+    ----------
+    selector : Selector
+        The inner selector.
+    k : int, "auto" or None, default=None
+        The number of neighbours. By default it is the inner selector's, or tuned if that has none.
+
+    References
+    ----------
+    Oliveira, Cavalcanti and Sabourin (2017), Online pruning of base classifiers for dynamic
+    ensemble selection. Pattern Recognition 72.
+
+    Examples
+    --------
+    >>> from desrun import OLA, DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(FIRE(OLA(k=3)), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, selector: Selector, k: int | str | None = None) -> None:
@@ -37,10 +57,31 @@ class FIRE(Modifier):
 
 
 class HardnessShortcut(Modifier):
-    """k-NN answers the easy queries, and the inner selector the rest (Cruz et al. 2018).
+    """The neighbours' own vote (k-NN) answers the easy queries, and the inner selector the rest.
 
-    A query is easy when less than the share `hardness` of its neighbours are outside their most
-    common class. `safe_k` caps how many neighbours that is; `k` is by default the inner selector's.
+    Parameters
+    ----------
+    selector : Selector
+        The inner selector.
+    hardness : float, default=0.3
+        A query is easy if less than this share of its neighbours are outside their commonest class.
+    safe_k : int, optional
+        The most neighbours to use for that test and that vote. By default, all k.
+    k : int, "auto" or None, default=None
+        The number of neighbours. By default it is the inner selector's, or tuned if that has none.
+
+    References
+    ----------
+    Cruz, Zakane, Sabourin and Cavalcanti (2018), Dynamic ensemble selection vs k-NN.
+    arXiv:1804.07882.
+
+    Examples
+    --------
+    >>> from desrun import OLA, DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(HardnessShortcut(OLA(k=3)), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -74,10 +115,30 @@ class HardnessShortcut(Modifier):
 
 
 class BalancedNeighbourhood(Modifier):
-    """Takes the neighbours equally from every class (Sierra et al. 2011).
+    """Gives the inner selector neighbours that come equally from every class.
 
-    First comes the nearest row of each class, nearest first, then the second of each, and so on.
-    `k` is by default the inner selector's.
+    First comes the nearest row of each class, nearest first, then the second nearest of each, and
+    so on.
+
+    Parameters
+    ----------
+    selector : Selector
+        The inner selector.
+    k : int, "auto" or None, default=None
+        The number of neighbours. By default it is the inner selector's, or tuned if that has none.
+
+    References
+    ----------
+    Sierra, Lazkano, Irigoien, Jauregi and Mendialdua (2011), K nearest neighbor equality.
+    Information Sciences 181(23).
+
+    Examples
+    --------
+    >>> from desrun import OLA, DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(BalancedNeighbourhood(OLA(k=4)), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, selector: Selector, k: int | str | None = None) -> None:
@@ -85,35 +146,41 @@ class BalancedNeighbourhood(Modifier):
         self.k = k
 
     def fit(self, selection: SelectionSet) -> None:
-        self.selector.fit(_recast(selection, _Balanced))
+        self.selector.fit(_converted(selection, _BalancedSet))
 
     def neighbours(
-        self, selection: SelectionSet, X: Floats, outputs: Outputs, depth: int,
-        own_rows: Ints | None, n_jobs: int | None,
-    ) -> Neighbours:  # fmt: skip
+        self,
+        selection: SelectionSet,
+        X: Matrix,
+        outputs: Outputs,
+        depth: int,
+        own_rows: Ints | None,
+        n_jobs: int | None,
+    ) -> Neighbours:
         def find(one_class: SelectionSet, count: int) -> Neighbours:
             return self.selector.neighbours(one_class, X, outputs, count, own_rows, n_jobs)
 
         return _class_by_class(find, selection, depth)
 
     def decide(self, queries: Queries, grid: Grid) -> Decision:
-        if queries.own_rows is not None:  # The inner selector may now learn again, fold by fold.
-            queries = replace(queries, selection=_recast(queries.selection, _Balanced))
+        if queries.own_rows is not None:
+            # While tuning, the inner selector may learn again, and must find the same neighbours.
+            queries = replace(queries, selection=_converted(queries.selection, _BalancedSet))
         return self.selector.decide(queries, grid)
 
 
-class _Balanced(SelectionSet):
-    """For selectors that look at neighbourhoods while they learn."""
+class _BalancedSet(SelectionSet):
+    """A selection set whose neighbours are balanced, for selectors that search while they learn."""
 
     def neighbours(
-        self, X: Floats, depth: int, own_rows: Ints | None = None, n_jobs: int | None = 1
+        self, X: Matrix, depth: int, own_rows: Ints | None = None, n_jobs: int | None = 1
     ) -> Neighbours:
         return _class_by_class(lambda part, n: part.neighbours(X, n, own_rows, n_jobs), self, depth)
 
 
 @dataclass(frozen=True)
-class _OneClass(SelectionSet):
-    """Some rows of a set, for queries whose `own_rows` are still numbered as in the whole."""
+class _OneClassSet(SelectionSet):
+    """One class's rows. `all_groups` are the whole set's, by which `own_rows` are numbered."""
 
     all_groups: Ints | None = None
 
@@ -123,7 +190,8 @@ class _OneClass(SelectionSet):
         return None if own_rows is None else Exclusion(self.groups, self.all_groups[own_rows, None])
 
 
-def _recast(selection: SelectionSet, kind: type[SelectionSet], **changes: Any) -> SelectionSet:
+def _converted(selection: SelectionSet, kind: type[SelectionSet], **changes: Ints) -> SelectionSet:
+    """The same rows as an instance of `kind`, with `changes` to its fields."""
     parts = {field.name: getattr(selection, field.name) for field in fields(SelectionSet)}
     return kind(**parts | changes)
 
@@ -131,19 +199,21 @@ def _recast(selection: SelectionSet, kind: type[SelectionSet], **changes: Any) -
 def _class_by_class(
     find: Callable[[SelectionSet, int], Neighbours], selection: SelectionSet, depth: int
 ) -> Neighbours:
+    """`find` neighbours in each class, and merge them in rounds of one row from every class."""
     groups = selection.group_of_row
-    whole = _recast(
-        selection, _OneClass, groups=groups, all_groups=getattr(selection, "all_groups", groups)
+    whole = _converted(
+        selection, _OneClassSet, groups=groups, all_groups=getattr(selection, "all_groups", groups)
     )
-    # Enough rounds to fill every place, even when a query's own group is barred.
+    # Enough rounds to fill every place, even when a query's own group is left out.
     sizes, needed = np.bincount(selection.y), depth + len(selection) - selection.fewest_neighbours
     n_rounds = next((n for n in range(1, depth) if np.minimum(sizes, n).sum() >= needed), depth)
     parts = []
     for label in np.flatnonzero(sizes):
-        members = np.flatnonzero(selection.y == label)
-        rows, distances = find(subset(whole, members), n_rounds)
+        of_class = np.flatnonzero(selection.y == label)
+        rows, distances = find(subset(whole, of_class), n_rounds)
+        # A class that runs out of rows repeats its nearest. Such places go last.
         real = np.where(np.arange(n_rounds) > 0, rows != rows[:, :1], rows >= 0)
-        parts.append((members[rows], distances, np.where(real, np.arange(n_rounds), depth)))
+        parts.append((of_class[rows], distances, np.where(real, np.arange(n_rounds), depth)))
     rows, distances, rounds = map(np.hstack, zip(*parts, strict=True))
     places = np.minimum(np.arange(depth), rows.shape[1] - 1)
     order = np.arange(len(rows))[:, None], np.lexsort((rows, distances, rounds))[:, places]

@@ -10,7 +10,31 @@ from desrun.selection.selector import CompetenceSelector
 
 
 class DESP(EnsembleSelector):
-    """The members whose local accuracy beats guessing vote (Woloszynski 2012)."""
+    """DES-P: the members whose accuracy on the neighbours is above 1 / classes vote.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    Woloszynski et al. (2012), A measure of competence based on random classification for dynamic
+    ensemble selection. Information Fusion 13(3).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESP(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(
         self, k: int | str = "auto", mode: str = "selection", voting: str = "hard"
@@ -24,8 +48,34 @@ class DESP(EnsembleSelector):
 
 
 class DESMI(CompetenceSelector):
-    """For imbalanced classes (García 2018): the `accurate_share` of the members that are most
-    accurate locally vote, where a neighbour weighs 1 / (1 + exp(alpha * the size of its class)).
+    """DES-MI, for imbalanced classes: the members that do best on rare neighbours vote.
+
+    A member's competence is its accuracy on the neighbours, each weighted by 1 / (1 + exp(alpha *
+    n)), where n is the size of its class in the selection set.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    accurate_share : float, default=0.4
+        The share of the pool that votes, rounded down but at least one member.
+    alpha : float, default=0.9
+        The larger it is, the more the rare classes count.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    References
+    ----------
+    García, Zhang, Altalhi, Alshomrani and Herrera (2018), Dynamic ensemble selection for
+    multi-class imbalanced datasets. Information Sciences 445.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESMI(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -48,7 +98,7 @@ class DESMI(CompetenceSelector):
     def competence(self, queries: Queries, ks: Ints) -> Array:
         # In logarithms, as the weight of a class of a thousand rows underflows.
         rarity = -np.logaddexp(0, self.alpha * np.bincount(queries.selection.y))[queries.labels]
-        # Added lightest first, equal sets of weights have equal sums.
+        # Add the lightest first, so that members with the same weights get exactly equal sums.
         order = np.argsort(rarity, axis=1, kind="stable")
         rows = np.arange(len(queries))[:, None]
         logs = np.where(order[:, None] < ks[:, None], rarity[rows, order][:, None], -np.inf)

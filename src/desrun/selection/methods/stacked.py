@@ -1,30 +1,62 @@
 """Stacked generalisation (Wolpert 1992)."""
 
-from typing import Any
-
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
+from sklearn.base import BaseEstimator
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import check_choice
+from desrun.core.parallel import one_blas_thread
+from desrun.neighbors.matrix import Matrix, dense
 from desrun.selection.grid import Grid
-from desrun.selection.methods.learning import Learner, check_meta_classifier, fit_meta_classifier
-from desrun.selection.methods.logistic import fit_logistic
+from desrun.selection.methods.learning import (
+    LearningSelector,
+    check_meta_classifier,
+    fit_meta_classifier,
+)
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 from desrun.selection.selector import CandidateClasses, Decision
 
+_SPARSE_SHARE = 0.08
+# The classes that the selection set has, and the logistic weights or meta-classifier for them.
+_Stacker = tuple[Ints, Floats | BaseEstimator]
 
-class Stacked(Learner):
-    """A meta-classifier learns the class from all the members' supports.
 
-    meta_classifier
-        By default logistic regression with an L2 penalty and C = 1.
-    passthrough
+class Stacked(LearningSelector[_Stacker]):
+    """Stacking: a second classifier learns the class from all the members' probabilities.
+
+    Parameters
+    ----------
+    meta_classifier : classifier, optional
+        It must have `predict_proba`. The default is scikit-learn's logistic regression, with its
+        default penalty.
+    passthrough : bool, default=False
         Whether it sees the row's own features too.
+
+    Attributes
+    ----------
+    model_ : tuple
+        The classes in the selection set, then a fitted copy of `meta_classifier` or the logistic
+        weights. Those have a line for each class, which ends with the intercept.
+
+    References
+    ----------
+    Wolpert (1992), Stacked generalization. Neural Networks 5(2).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(Stacked(), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
-    def __init__(self, meta_classifier: Any = None, passthrough: bool = False) -> None:
+    def __init__(
+        self, meta_classifier: BaseEstimator | None = None, passthrough: bool = False
+    ) -> None:
         self.meta_classifier = meta_classifier
         self.passthrough = passthrough
 
@@ -43,23 +75,20 @@ class Stacked(Learner):
     def cells_per_query(self, selection: SelectionSet) -> int:
         return int(selection.outputs.shape[1] * selection.n_classes + selection.X.shape[1])
 
-    def learn(self, selection: SelectionSet) -> tuple[Ints, Any]:
-        """The classes that the selection set has, and a model of them."""
+    def learn(self, selection: SelectionSet) -> _Stacker:
         assert selection.supports is not None
         table = self._table(selection.supports, selection.X)
         present, y = np.unique(selection.y, return_inverse=True)
         if self.meta_classifier is not None:
             return present, fit_meta_classifier(self.meta_classifier, table, y, selection.seed)
-        # Two classes' weights are each half of the one vector that is usually penalised.
-        penalty = 2.0 if len(present) == 2 else 1.0
-        return present, fit_logistic(table, y, penalty)
+        return present, _logistic_weights(table, y)
 
     def decide(self, queries: Queries, grid: Grid) -> Decision:
         everybody = np.ones((len(queries), 1, queries.answers.shape[1]), bool)
-        heard = everybody if queries.eligible is None else queries.eligible
-        return Decision(self.consult(self._scores, queries)[:, :, None, None], heard)
+        weights = everybody if queries.eligible is None else queries.eligible
+        return Decision(self.consult(self._scores, queries)[:, :, None, None], weights)
 
-    def _scores(self, model: tuple[Ints, Any], queries: Queries) -> Array:
+    def _scores(self, model: _Stacker, queries: Queries) -> Array:
         assert queries.supports is not None
         present, fitted = model
         n_settings = 1 if queries.eligible is None else queries.eligible.shape[1]
@@ -67,7 +96,7 @@ class Stacked(Learner):
         for setting in range(n_settings):
             supports = queries.supports
             if queries.eligible is not None:
-                # A member that a modifier has ruled out is heard to say what the others do.
+                # A member that a modifier has ruled out gets the mean supports of the others.
                 kept = queries.eligible[:, setting, :, None]
                 mean = (supports * kept).sum(axis=1, keepdims=True) / kept.sum(1, keepdims=True)
                 supports = np.where(kept, supports, mean)
@@ -80,7 +109,44 @@ class Stacked(Learner):
                 scores[:, setting, present] = fitted.predict_proba(table)
         return scores
 
-    def _table(self, supports: Floats, X: Floats) -> Floats:
-        """With two classes, the second support adds nothing."""
-        table = (supports[..., 0] if supports.shape[2] == 2 else supports).reshape(len(X), -1)
-        return np.hstack([table, X]) if self.passthrough else np.ascontiguousarray(table)
+    def _table(self, supports: Floats, X: Matrix) -> Floats:
+        if supports.shape[2] == 2:  # The second support adds nothing to the first.
+            supports = supports[..., 0]
+        table = supports.reshape(len(supports), -1)
+        if self.passthrough:
+            return np.hstack([table, dense(X, "passthrough")])
+        return np.ascontiguousarray(table)
+
+
+def _logistic_weights(table: Floats, y: Ints) -> Floats:
+    """A line for each class: a weight for each column of `table`, then the intercept."""
+    from sklearn.linear_model import LogisticRegression  # Slow to import.
+
+    if y.max() == 0:
+        return np.zeros((1, table.shape[1] + 1))
+    cells, means = _quick_to_fit(table)
+    # The features can have any scale, and then only Newton's method converges.
+    solver = "lbfgs" if table.max() <= 1 and table.min() >= 0 else "newton-cg"
+    with one_blas_thread():
+        model = LogisticRegression(solver=solver, max_iter=1000).fit(cells, y)
+        weights = model.coef_.astype(np.float64)
+        lines = np.column_stack([weights, model.intercept_ - weights @ means])
+    # For two classes, scikit-learn gives one line: the second class's less the first's.
+    return np.vstack([-lines, lines]) / 2 if len(lines) == 1 else lines
+
+
+def _quick_to_fit(table: Floats) -> tuple[Matrix, Floats]:
+    """`table` in the form that fits soonest, and what was subtracted from each column.
+
+    If each member supports one class of many, that is sparse. Otherwise it is centred, which saves
+    steps and changes only the intercept.
+    """
+    filled = table != 0
+    if np.count_nonzero(filled) > _SPARSE_SHARE * table.size:
+        means = table.mean(axis=0)
+        return table - means, means
+    # Several times faster than csr_array(table).
+    places, n_columns = np.flatnonzero(filled), table.shape[1]
+    starts = np.searchsorted(places, np.arange(len(table) + 1) * n_columns)
+    cells = csr_array((table.ravel()[places], places % n_columns, starts), table.shape)
+    return cells, np.zeros(n_columns)

@@ -9,14 +9,14 @@ from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.pools import Outputs
 from desrun.selection.choice import ClassifierSelector, leading, share_of
-from desrun.selection.methods.learning import Learner
+from desrun.selection.methods.learning import LearningSelector
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 from desrun.selection.selector import CompetenceSelector
 
 
-class StaticSelector(Learner, CompetenceSelector):
-    """A member's competence is its score on the whole selection set."""
+class StaticSelector(LearningSelector[Floats], CompetenceSelector):
+    """The base of selectors that rate each member by its `scoring` on the whole selection set."""
 
     scoring: str
 
@@ -36,7 +36,34 @@ class StaticSelector(Learner, CompetenceSelector):
 
 
 class SingleBest(StaticSelector, ClassifierSelector):
-    """The first member with the best `scoring`, a scikit-learn scorer's name, answers."""
+    """The member with the best score on the whole selection set answers every query.
+
+    Of equally good members, it is the first.
+
+    Parameters
+    ----------
+    scoring : str, default="accuracy"
+        The name of the scikit-learn scorer that rates the members, such as "f1_macro".
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    Attributes
+    ----------
+    model_ : ndarray of shape (n_members,)
+        Each member's score.
+
+    References
+    ----------
+    Kuncheva (2004), Combining Pattern Classifiers: Methods and Algorithms. Wiley.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(SingleBest(), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(self, scoring: str = "accuracy", voting: str = "hard") -> None:
         self.scoring = scoring
@@ -44,7 +71,34 @@ class SingleBest(StaticSelector, ClassifierSelector):
 
 
 class StaticSelection(StaticSelector):
-    """The `accurate_share` of the members with the best `scoring` vote."""
+    """The members with the best scores on the whole selection set vote on every query.
+
+    Parameters
+    ----------
+    accurate_share : float, default=0.5
+        The share of the pool that votes, rounded down but at least one member.
+    scoring : str, default="accuracy"
+        The name of the scikit-learn scorer that rates the members, such as "f1_macro".
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+
+    Attributes
+    ----------
+    model_ : ndarray of shape (n_members,)
+        Each member's score.
+
+    References
+    ----------
+    Kuncheva (2004), Combining Pattern Classifiers: Methods and Algorithms. Wiley.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(StaticSelection(0.3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(
         self, accurate_share: float = 0.5, scoring: str = "accuracy", voting: str = "hard"
@@ -62,6 +116,7 @@ class StaticSelection(StaticSelector):
 
 
 def check_scoring(scoring: str) -> None:
+    """Refuse a `scoring` that is not the name of one of scikit-learn's scorers."""
     if scoring != "accuracy":
         from sklearn.metrics import get_scorer_names
 
@@ -69,25 +124,28 @@ def check_scoring(scoring: str) -> None:
 
 
 def member_scores(selection: SelectionSet, scoring: str) -> Floats:
-    """Larger is better. A score that is undefined on these rows is the same for every member."""
+    """Each member's score on `selection`, by the scikit-learn scorer named `scoring`.
+
+    Larger is better. A score that is undefined on these rows counts as 0.
+    """
     if scoring == "accuracy":
         accuracies: Floats = np.count_nonzero(selection.correct, axis=0) / len(selection)
         return accuracies
     from sklearn.metrics import get_scorer
 
     assert selection.supports is not None
-    scorer, replay = get_scorer(scoring), _Replay(selection.n_classes)
+    scorer, stand_in = get_scorer(scoring), _KnownOutputs(selection.n_classes)
     members = map(Outputs, selection.outputs.T, selection.supports.transpose(1, 0, 2))
     try:
         with warnings.catch_warnings(action="ignore"):
-            scores = [scorer(replay, member, selection.y) for member in members]
+            scores = [scorer(stand_in, member, selection.y) for member in members]
     except (ValueError, IndexError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"scoring={scoring!r} does not suit these classes: {reason}") from error
     return np.nan_to_num(scores)
 
 
-class _Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _KnownOutputs(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Lets a scorer, which expects a classifier and rows, read outputs that are already known."""
 
     def __init__(self, n_classes: int) -> None:

@@ -1,7 +1,5 @@
 """The selectors of the wider literature."""
 
-from typing import Any
-
 from desrun import selection
 from desrun.model.file.codec import Codec
 from desrun.model.file.fields import (
@@ -18,7 +16,7 @@ from desrun.model.file.fields import (
     Value,
 )
 from desrun.selection import DESCS, DESCV, DOCS, GAES, METADES, SOCS, DESClustering, Stacked
-from desrun.selection.methods.learning import Learner
+from desrun.selection.methods.learning import LearningSelector
 from desrun.selection.methods.potential.spread import PotentialSelector
 from desrun.selection.methods.static import StaticSelector
 
@@ -27,9 +25,6 @@ _WITHOUT_STATE_OF_THEIR_OWN = """
     FIRE GDES HardnessShortcut KNOP LCA Logarithmic MCB MLA MinimumDifference OLA RRC Rank
     SingleBest StaticSelection
 """
-_SET_BY_THE_CONSTRUCTOR: dict[str, Any] = dict.fromkeys(
-    ("mode", "voting", "min_competence"), Unsaved()
-)
 
 
 def _check_stacked(stacked: Stacked, scope: Scope) -> None:
@@ -53,7 +48,8 @@ def _check_metades(metades: METADES, scope: Scope) -> None:
 CODECS = [
     *(Codec(getattr(selection, name)) for name in _WITHOUT_STATE_OF_THEIR_OWN.split()),
     Codec(
-        Learner,
+        LearningSelector,
+        stored_as="Learner",
         model_=Value(),
         folds_=IndexArray("rows", below="rows", optional=True),
         fold_models_=ListOf(Value()),
@@ -71,15 +67,16 @@ CODECS = [
             }
         ),
     ),
-    Codec(PotentialSelector, sources_=FloatArray("rows", "members")),
-    Codec(DESCS, **_SET_BY_THE_CONSTRUCTOR),
-    Codec(DESCV, **_SET_BY_THE_CONSTRUCTOR),
+    Codec(PotentialSelector, ratings_=FloatArray("rows", "members", stored="sources_")),
+    # Their constructors set these.
+    Codec(DESCS, mode=Unsaved(), voting=Unsaved(), min_competence=Unsaved()),
+    Codec(DESCV, mode=Unsaved(), voting=Unsaved(), min_competence=Unsaved()),
     Codec(GAES, weights_=FloatArray("members")),
     Codec(SOCS, teams_=BoolArray("teams", "members")),
     Codec(
         DOCS,
         teams_=BoolArray("teams", "members"),
-        said_=FloatArray("teams", "classes", optional=True),
+        answered_=FloatArray("teams", "classes", optional=True, stored="said_"),
         right_=FloatArray("teams", "classes", optional=True),
     ),
 ]

@@ -5,13 +5,13 @@ import numpy as np
 from desrun.core.arrays import Floats
 from desrun.selection.grid import Grid
 from desrun.selection.methods.blend.mixture import Mixture
-from desrun.selection.methods.learning import Learner
+from desrun.selection.methods.learning import LearningSelector
 from desrun.selection.queries import Queries
 from desrun.selection.selection_set import SelectionSet
 from desrun.selection.selector import CandidateClasses, Decision
 
 
-class Blend(Learner):
+class Blend(LearningSelector[Mixture]):
     """A weighted mean of the members' probabilities, with the same weights for every query.
 
     The weights are at least 0, sum to 1, and minimise the squared error on the selection set, with
@@ -49,8 +49,7 @@ class Blend(Learner):
     @property
     def weights_(self) -> Floats:
         """Each member's weight."""
-        mixture: Mixture = self.model_
-        return mixture.weights
+        return self.model_.weights
 
     def cells_per_query(self, selection: SelectionSet) -> int:
         """The size of a query's supports."""

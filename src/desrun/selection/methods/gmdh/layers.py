@@ -1,8 +1,15 @@
-"""The multilayer GMDH algorithm, on members' votes.
+"""The group method of data handling (GMDH), on members' votes.
 
-A member's vote and the true class are indicator vectors, and every model is a weighted sum of
-votes. So least squares needs only inner products, which for members are counts of agreement.
-`products[half, i, j]` is that of models i and j, `matches[half, i]` that of i and the truth.
+A vote, like a true class, is a vector with 1 for its class and 0 for the others. Every model is a
+weighted sum of votes. So least squares needs only inner products, and for two members that is the
+number of rows on which they agree. The kernels share these arrays:
+
+- `products[stage, half, i, j]`: the inner product of models i and j, on one half of the rows;
+- `matches[stage, half, i]`: that of model i and the true classes;
+- `makeup[stage, i, member]`: the member's weight in model i;
+- `ends[:, pair]`: the two models of a pair, and `pairs[:, pair]`: their coefficients and error.
+
+Stage 0 holds the members. The layers take turns in stages 1 and 2.
 """
 
 import numpy as np
@@ -17,9 +24,25 @@ _ERROR_STEPS = 1e6  # Errors are compared in millionths of a row, so that equal 
 def member_weights(
     outputs: Ints, labels: Ints, halves: Ints, ks: Ints, width: int, max_layers: int
 ) -> Floats:
-    """(problems, len(ks), members), for the first k of each problem's rows.
+    """Weigh the members in each of several problems, such as one for each query.
 
-    `outputs` is (problems, rows, members), `labels` (problems, rows), and `halves` (rows,).
+    Parameters
+    ----------
+    outputs : ndarray of shape (n_problems, n_rows, n_members)
+        The class that each member gives each row.
+    labels : ndarray of shape (n_problems, n_rows)
+        The true classes.
+    halves : ndarray of shape (n_rows,)
+        `FITTING` or `CHECKING`.
+    ks : ndarray
+        Ascending. Each problem is solved on its first k rows, for each k.
+    width : int
+        How many models a layer passes on.
+    max_layers : int
+
+    Returns
+    -------
+    ndarray of shape (n_problems, len(ks), n_members)
     """
     n_members = outputs.shape[2]
     if n_members == 1:
@@ -29,25 +52,33 @@ def member_weights(
         np.require(part, np.int32, ["C", "W"]) for part in (outputs, labels, halves, ks)
     )
     room = max(n_members, width)
-    # Three stages: the members, and two layers that take turns.
     products, matches = np.zeros((3, 2, room, room)), np.zeros((3, 2, room))
     makeup = np.zeros((3, room, n_members))
     makeup[0, :n_members] = np.eye(n_members)
     pairs = np.empty((3, room * (room - 1) // 2))
-    ends = np.array(np.tril_indices(room, -1)[::-1], np.int64)  # By the later model, so a prefix.
+    # In order of the later model, so that the pairs among the first n models come first.
+    ends = np.array(np.tril_indices(room, -1)[::-1], np.int64)
     best = np.empty(width, np.int64)
-    _solve(
-        outputs, labels, halves, ks, int(max_layers), products, matches, makeup, pairs, ends, best,
-        weights,
-    )  # fmt: skip
+    working = products, matches, makeup, pairs, ends, best
+    _solve(outputs, labels, halves, ks, int(max_layers), *working, weights)
     return weights
 
 
 @kernel()
 def _solve(
-    outputs: Ints, labels: Ints, halves: Ints, ks: Ints, max_layers: int, products: Floats,
-    matches: Floats, makeup: Floats, pairs: Floats, ends: Ints, best: Ints, weights: Floats,
-) -> None:  # fmt: skip
+    outputs: Ints,
+    labels: Ints,
+    halves: Ints,
+    ks: Ints,
+    max_layers: int,
+    products: Floats,
+    matches: Floats,
+    makeup: Floats,
+    pairs: Floats,
+    ends: Ints,
+    best: Ints,
+    weights: Floats,
+) -> None:
     n_members = outputs.shape[2]
     for problem in range(len(outputs)):
         products[0].fill(0)
@@ -60,13 +91,13 @@ def _solve(
                     matches[0, half, i] += answer == labels[problem, row]
                     for j in range(n_members):
                         products[0, half, i, j] += answer == outputs[problem, row, j]
-            stage, n_models, record = 0, n_members, np.inf
+            stage, n_models, least_so_far = 0, n_members, np.inf
             for layer in range(max_layers):
                 n_pairs = n_models * (n_models - 1) // 2
                 least = _fit_pairs(products, matches, stage, n_pairs, ends, pairs)
-                if least >= record:
+                if least >= least_so_far:
                     break
-                record = least
+                least_so_far = least
                 _average_best(makeup, stage, n_pairs, least, ends, pairs, weights[problem, setting])
                 n_models = _keep_best(pairs, n_pairs, best)
                 _combine(
@@ -79,7 +110,10 @@ def _solve(
 def _fit_pairs(
     products: Floats, matches: Floats, stage: int, n_pairs: int, ends: Ints, pairs: Floats
 ) -> float:
-    """Each pair's two non-negative coefficients, and its checking error less a constant."""
+    """Fill `pairs`, and return the least error. No coefficient is negative.
+
+    An error is the squared error on the checking rows, less a term that all pairs share.
+    """
     least = np.inf
     for pair in range(n_pairs):
         i, j = ends[0, pair], ends[1, pair]
@@ -107,6 +141,7 @@ def _fit_pairs(
 def _average_best(
     makeup: Floats, stage: int, n_pairs: int, least: float, ends: Ints, pairs: Floats, out: Floats
 ) -> None:
+    """Set `out` to the members' weights, averaged over the pairs that have the `least` error."""
     out.fill(0)
     count = 0
     for pair in range(n_pairs):
@@ -137,9 +172,16 @@ def _keep_best(pairs: Floats, n_pairs: int, best: Ints) -> int:
 
 @kernel()
 def _combine(
-    products: Floats, matches: Floats, makeup: Floats, old: int, new: int, n_kept: int,
-    best: Ints, ends: Ints, pairs: Floats,
-) -> None:  # fmt: skip
+    products: Floats,
+    matches: Floats,
+    makeup: Floats,
+    old: int,
+    new: int,
+    n_kept: int,
+    best: Ints,
+    ends: Ints,
+    pairs: Floats,
+) -> None:
     """Make the kept pairs of stage `old` the models of stage `new`."""
     for one in range(n_kept):
         i, j = ends[0, best[one]], ends[1, best[one]]

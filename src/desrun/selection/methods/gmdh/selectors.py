@@ -27,28 +27,72 @@ class _GMDH(CompetenceSelector):
 
 
 class GAES(_GMDH):
-    """One set of weights for all queries, fitted on half of the selection set, checked on the rest.
+    """One weighted vote for all queries, found by the group method of data handling (GMDH).
 
-    Each layer fits every pair of the models below it by least squares, and passes on the `width`
-    with the least error on the checking rows, until that error stops falling.
+    The first layer fits a weighted sum of each pair of members to the true classes, on half of the
+    selection set. The sums with the least error on the other half are paired in the next layer, and
+    so on until that error stops falling.
 
-    After `fit`, `weights_` has each member's weight.
+    Parameters
+    ----------
+    width : int, default=8
+        How many models each layer passes on.
+    max_layers : int, default=10
+        The most layers to build.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_members,)
+        Each member's weight.
+
+    References
+    ----------
+    Xiao and He (2009), Dynamic classifier ensemble selection based on GMDH.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(GAES(), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def fit(self, selection: SelectionSet) -> None:
         rng = np.random.default_rng(selection.seed)
         halves = stratified_parts(selection.y, 2, rng, selection.groups)
-        self.weights_ = member_weights(
-            selection.outputs[None], selection.y[None], halves, np.array([len(selection)]),
-            self.width, self.max_layers,
-        )[0, 0]  # fmt: skip
+        outputs, labels, ks = selection.outputs[None], selection.y[None], np.array([len(selection)])
+        weights = member_weights(outputs, labels, halves, ks, self.width, self.max_layers)
+        self.weights_ = weights[0, 0]
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
         return np.tile(self.weights_, (len(queries), 1, 1))
 
 
 class GDES(_GMDH):
-    """`GAES` for each query, on its k neighbours: the 1st, 3rd... fit, and the others check."""
+    """`GAES` for each query, on its neighbours: the 1st, 3rd, ... fit, and the others check.
+
+    Parameters
+    ----------
+    k : int or "auto", default="auto"
+        The number of neighbours. "auto" tunes it.
+    width : int, default=8
+        How many models each layer passes on.
+    max_layers : int, default=10
+        The most layers to build.
+
+    References
+    ----------
+    Xiao and He (2009), Dynamic classifier ensemble selection based on GMDH.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(GDES(k=4), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(self, k: int | str = "auto", width: int = 8, max_layers: int = 10) -> None:
         super().__init__(width, max_layers)

@@ -1,9 +1,8 @@
 """Five ways to rate a member at a labelled row, with DESlib's formulas and cutoffs."""
 
 import numpy as np
-from scipy.special import entr
 
-from desrun.core.arrays import Bools, Floats, Ints
+from desrun.core.arrays import Bools, Floats, Ints, kernel
 from desrun.core.errors import check_choice, check_number
 from desrun.selection.choice import EnsembleSelector
 from desrun.selection.methods.potential.reference import chance_of_being_right
@@ -15,12 +14,20 @@ _ROUNDING = 1e-6
 
 
 class PotentialEnsemble(PotentialSelector, EnsembleSelector):
-    """The members whose competence is above `min_competence` vote.
+    """The base of potential selectors in which the members above a competence vote.
 
-    k
-        How many of the nearest rows count; None is all of the selection set.
-    min_competence
-        None is the method's own: 1 / classes for `RRC` and `Logarithmic`, and 0 for the others.
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    min_competence : float, optional
+        A member is selected if its competence is above this. By default, 1 / classes if
+        `cutoff_is_chance`, else 0.
     """
 
     cutoff_is_chance = False
@@ -47,24 +54,88 @@ class PotentialEnsemble(PotentialSelector, EnsembleSelector):
 
 
 class RRC(PotentialEnsemble):
-    """The chance that a randomised reference classifier with the member's supports is right.
+    """Randomised reference classifier: the members that are likely to beat a guess vote.
 
-    Woloszynski and Kurzynski (2011).
+    On each labelled row, a member is rated by the chance that a random classifier, whose
+    probabilities are on average the member's, is right. Its competence for a query is the mean of
+    those ratings, with nearer rows weighing more.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    min_competence : float, optional
+        A member is selected if its competence is above this. By default, 1 / classes.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Woloszynski and Kurzynski (2011), A probabilistic model of classifier competence for dynamic
+    ensemble selection. Pattern Recognition 44(10).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(RRC(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     cutoff_is_chance = True
 
-    def source(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
+    def rate(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
         return chance_of_being_right(supports, truth)
 
 
 class DESKL(PotentialEnsemble):
-    """By the supports' entropy H, scaled to [0, 1] (Woloszynski et al. 2012).
+    """DES-KL: members are rated by whether they are right, and by how sure they are.
 
-    formula
-        "deslib": H + 1 if the member is right, else H - 1. "divergence": the supports' scaled
-        Kullback-Leibler divergence from a guess, 1 - H, negated if the member is wrong. They
-        differ on right answers, where the first rates a doubtful member above a sure one.
+    On each labelled row, a member's doubt is the entropy H of its probabilities, scaled to run from
+    0 to 1. A wrong member is rated H - 1, and a right one by `formula`. Its competence for a query
+    is the mean of those ratings, with nearer rows weighing more.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    min_competence : float, optional
+        A member is selected if its competence is above this. By default, 0.
+    formula : {"deslib", "divergence"}, default="deslib"
+        "deslib" rates a right member 1 + H, so a doubtful one is above a sure one. "divergence"
+        rates it 1 - H, its Kullback-Leibler divergence from a guess.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Woloszynski et al. (2012), A measure of competence based on random classification for dynamic
+    ensemble selection. Information Fusion 13(3).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESKL(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -82,31 +153,99 @@ class DESKL(PotentialEnsemble):
         super().check_params()
         check_choice("formula", self.formula, ("deslib", "divergence"))
 
-    def source(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
-        entropy = entr(supports).sum(axis=2, dtype=np.float64) / np.log(_n_classes(supports))
+    def rate(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
+        entropy = np.empty(correct.shape)
+        _entropies(np.require(supports, np.float32, ["C", "W"]), entropy)
+        entropy /= np.log(_n_classes(supports))
         if_right = 1 + entropy if self.formula == "deslib" else 1 - entropy
         rating: Floats = np.where(correct, if_right, entropy - 1)
         return rating
 
 
 class MinimumDifference(PotentialEnsemble):
-    """The true class's support less the largest other (Antosik and Kurzynski 2011)."""
+    """Members are rated by the lead of the true class in their probabilities.
 
-    def source(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
-        # Classes first, as numpy is slow to reduce a short last axis.
-        others = supports.transpose(2, 0, 1).copy()
-        others[truth, np.arange(len(truth))] = 0
-        difference: Floats = _true_support(supports, truth) - others.max(axis=0)
+    On each labelled row, a member's rating is its probability for the true class less its largest
+    for another. Its competence for a query is the mean of those ratings, with nearer rows weighing
+    more.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    min_competence : float, optional
+        A member is selected if its competence is above this. By default, 0.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Antosik and Kurzynski (2011), New measures of classifier competence. Computer Recognition
+    Systems 4.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(MinimumDifference(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
+
+    def rate(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
+        rival = np.empty(correct.shape)
+        _largest_wrong(np.require(supports, np.float32, ["C", "W"]), truth.astype(np.int64), rival)
+        difference: Floats = _true_support(supports, truth) - rival
         return difference
 
 
 class Exponential(PotentialEnsemble):
-    """1 - 2^(1 - (C - 1) s / (1 - s)), for support s of the true class among C.
+    """Members are rated by their probability for the true class, on an exponential scale.
 
-    Antosik and Kurzynski (2011).
+    On each labelled row, a member that gives probability s to the true class of C is rated 1 - 2^(1
+    - (C - 1) s / (1 - s)). Its competence for a query is the mean of those ratings, with nearer
+    rows weighing more.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    min_competence : float, optional
+        A member is selected if its competence is above this. By default, 0.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Antosik and Kurzynski (2011), New measures of classifier competence. Computer Recognition
+    Systems 4.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(Exponential(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
-    def source(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
+    def rate(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
         support = _true_support(supports, truth)
         with np.errstate(divide="ignore"):
             odds = support / (1 - support)
@@ -115,14 +254,46 @@ class Exponential(PotentialEnsemble):
 
 
 class Logarithmic(PotentialEnsemble):
-    """2 s^(log 2 / log C) - 1, for support s of the true class among C.
+    """Members are rated by a power of their probability for the true class.
 
-    Antosik and Kurzynski (2011).
+    On each labelled row, a member that gives probability s to the true class of C is rated 2 s^(log
+    2 / log C) - 1. Its competence for a query is the mean of those ratings, with nearer rows
+    weighing more.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+    mode : {"selection", "weighting", "hybrid"}, default="selection"
+        "selection": the selected members vote once each. "hybrid": their votes are weighted by
+        competence. "weighting": all members vote, weighted so. If none is selected, all are.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" adds up the chosen members' probabilities, and not their votes.
+    min_competence : float, optional
+        A member is selected if its competence is above this. By default, 1 / classes.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Antosik and Kurzynski (2011), New measures of classifier competence. Computer Recognition
+    Systems 4.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(Logarithmic(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     cutoff_is_chance = True
 
-    def source(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
+    def rate(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
         power = 1 / np.log2(_n_classes(supports))
         rating: Floats = 2 * _true_support(supports, truth) ** power - 1
         return rating
@@ -136,3 +307,28 @@ def _true_support(supports: Floats, truth: Ints) -> Floats:
 def _n_classes(supports: Floats) -> int:
     """One class counts as two, which keeps the formulas finite."""
     return max(2, int(supports.shape[2]))
+
+
+@kernel()
+def _entropies(supports: Floats, entropies: Floats) -> None:
+    """Compiled, to skip the logarithms of 0 and 1, which are most of a tree's supports."""
+    for row in range(len(supports)):
+        for member in range(supports.shape[1]):
+            total = 0.0
+            for label in range(supports.shape[2]):
+                support = np.float64(supports[row, member, label])
+                if support * (1 - support) > 0:
+                    total -= np.float32(support * np.log(support))
+            entropies[row, member] = total
+
+
+@kernel()
+def _largest_wrong(supports: Floats, truth: Ints, largest: Floats) -> None:
+    """The largest support for a wrong class. numpy is slow to reduce a short last axis."""
+    for row in range(len(supports)):
+        for member in range(supports.shape[1]):
+            most = np.float32(0)
+            for label in range(supports.shape[2]):
+                if label != truth[row]:
+                    most = max(most, supports[row, member, label])
+            largest[row, member] = most

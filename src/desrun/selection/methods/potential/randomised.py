@@ -8,24 +8,96 @@ from desrun.selection.methods.potential.spread import PotentialSelector
 
 
 class DCSMC(PotentialSelector, ClassifierSelector):
-    """The most competent member answers. `k=None` spreads over the whole selection set."""
+    """DCS-MC: the member with the highest `RRC` competence answers.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Woloszynski and Kurzynski (2011), A probabilistic model of classifier competence for dynamic
+    ensemble selection. Pattern Recognition 44(10).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DCSMC(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(self, k: int | str | None = None) -> None:
         self.k = k
 
-    def source(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
+    def rate(self, supports: Floats, truth: Ints, correct: Bools) -> Floats:
         return chance_of_being_right(supports, truth)
 
 
 class DESCV(RRC):
-    """The members that are better than chance vote, each with its competence."""
+    """DES-CV: the members that `RRC` selects vote, each weighted by its competence.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Woloszynski and Kurzynski (2011), A probabilistic model of classifier competence for dynamic
+    ensemble selection. Pattern Recognition 44(10).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESCV(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(self, k: int | str | None = None) -> None:
         super().__init__(k, mode="hybrid", voting="hard")
 
 
 class DESCS(RRC):
-    """The members that are better than chance add their supports, each times its competence."""
+    """DES-CS: the members that `RRC` selects add their probabilities, weighted by competence.
+
+    Parameters
+    ----------
+    k : int, "auto" or None, default=None
+        How many of the nearest rows count. None is the whole selection set, and "auto" tunes it.
+
+    Attributes
+    ----------
+    ratings_ : ndarray of shape (n_rows, n_members)
+        Each member's rating on each row of the selection set.
+
+    References
+    ----------
+    Woloszynski and Kurzynski (2011), A probabilistic model of classifier competence for dynamic
+    ensemble selection. Pattern Recognition 44(10).
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DESCS(k=3), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(self, k: int | str | None = None) -> None:
         super().__init__(k, mode="hybrid", voting="soft")

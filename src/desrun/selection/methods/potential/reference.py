@@ -12,11 +12,22 @@ from scipy.special import betainc
 
 from desrun.core.arrays import Floats, Ints, kernel
 
-_LEVELS_A_NODE = 6
+_LEVELS_PER_NODE = 6
 
 
 def chance_of_being_right(supports: Floats, truth: Ints) -> Floats:
-    """(rows, members), from (rows, members, classes) supports and each row's true class."""
+    """How likely the reference classifier of each member is to be right on each row.
+
+    Parameters
+    ----------
+    supports : ndarray of shape (n_rows, n_members, n_classes)
+    truth : ndarray of shape (n_rows,)
+        Each row's class.
+
+    Returns
+    -------
+    ndarray of shape (n_rows, n_members)
+    """
     chances = np.empty(supports.shape[:2])
     supports = np.require(supports, np.float32, ["C", "W"])
     _integrate(supports, truth.astype(np.int64), _log_cdfs(supports.shape[2]), chances)
@@ -25,13 +36,14 @@ def chance_of_being_right(supports: Floats, truth: Ints) -> Floats:
 
 @lru_cache(maxsize=4)
 def _log_cdfs(n_classes: int) -> Floats:
-    """log P(draw <= node), as (levels of support, nodes).
+    """A table of log P(draw <= node): a line for each level of support, a column for each node.
 
-    Both are spaced evenly in arcsin √x, where every one of these betas is about 1 / √C wide.
+    The nodes are the points of the numerical integral. They and the levels are spaced evenly in
+    arcsin √x, since on that scale all these beta distributions are about 1 / √C wide.
     """
     n_nodes = 24 + int(16 * sqrt(n_classes))
     nodes = np.sin(np.linspace(1e-4, pi / 2, n_nodes)) ** 2
-    levels = np.sin(np.linspace(0, pi / 2, _LEVELS_A_NODE * n_nodes))[:, None] ** 2
+    levels = np.sin(np.linspace(0, pi / 2, _LEVELS_PER_NODE * n_nodes))[:, None] ** 2
     levels = levels.clip(1e-12, 1 - 1e-12)
     cdfs = betainc(n_classes * levels, n_classes * (1 - levels), nodes)
     table: Floats = np.log(np.maximum(cdfs, 1e-300))
@@ -40,9 +52,10 @@ def _log_cdfs(n_classes: int) -> Floats:
 
 @kernel()
 def _integrate(supports: Floats, truth: Ints, table: Floats, chances: Floats) -> None:
-    """Between two nodes, a class wins the largest draws in proportion to the rise of its log CDF.
+    """Add up, from node to node, the chance that the largest draw is there and is the true class's.
 
-    So the classes' chances add up to 1, and equal supports get exactly equal chances.
+    The classes share each step in proportion to the rise of their log CDFs (the lines of `table`).
+    So their chances add up to 1, and equal supports get exactly equal chances.
     """
     n_levels, n_nodes = table.shape
     own, largest = np.empty(n_nodes), np.empty(n_nodes)

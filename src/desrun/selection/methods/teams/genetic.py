@@ -18,7 +18,26 @@ _CHUNK_ROWS = 2048
 def evolve(
     cost: Cost, n_members: int, min_members: int, population: int, generations: int, seed: int
 ) -> Bools:
-    """The best `population` distinct teams met, best first: by cost, then size, then age."""
+    """Search for the teams of least cost.
+
+    Parameters
+    ----------
+    cost : callable
+        Gives a cost for each line of an array of teams.
+    n_members : int
+        The size of the pool.
+    min_members : int
+        The smallest team allowed.
+    population : int
+        How many teams are kept, and how many are bred in each generation.
+    generations : int
+    seed : int
+
+    Returns
+    -------
+    ndarray of shape (n_teams, n_members)
+        The best distinct teams found, best first. Of equals, the smaller and then the older leads.
+    """
     rng = np.random.default_rng(seed)
     teams, costs = np.empty((0, n_members), bool), np.empty(0)
     met: set[bytes] = set()
@@ -27,7 +46,7 @@ def evolve(
             young = _offspring(teams, population, rng)
         else:
             young = rng.random((population, n_members)) < 0.5
-        # Members join a team that is too small in a random order.
+        # Fill up each team that is too small with random members.
         joining = np.argsort(rng.random(young.shape) - young, axis=1)[:, :min_members]
         np.put_along_axis(young, joining, True, axis=1)
         new = {key: team for team in young if (key := team.tobytes()) not in met}
@@ -41,7 +60,9 @@ def evolve(
 
 
 def _offspring(ranked: Bools, count: int, rng: np.random.Generator) -> Bools:
-    """Tournaments of two, one-point crossover, and on average one flipped member."""
+    """Each parent is the better of two random teams. A child has one parent's flags up to a random
+    place and the other's after it, and then on average one flag is flipped.
+    """
     n_members = ranked.shape[1]
     mothers, fathers = ranked[rng.integers(len(ranked), size=(2, count, 2)).min(axis=2)]
     cuts = rng.integers(1, max(2, n_members), size=(count, 1))
@@ -52,9 +73,9 @@ def _offspring(ranked: Bools, count: int, rng: np.random.Generator) -> Bools:
 
 
 def error(selection: SelectionSet) -> Cost:
-    """The number of rows that the team's majority vote gets wrong."""
-    open_rows = ~selection.correct.all(axis=1)
-    outputs, truth = selection.outputs[open_rows], selection.y[open_rows, None]
+    """The cost that counts the rows of `selection` on which a team's vote is wrong."""
+    contested = ~selection.correct.all(axis=1)
+    outputs, truth = selection.outputs[contested], selection.y[contested, None]
 
     def cost(teams: Bools) -> Floats:
         wrong = np.zeros(len(teams))
@@ -67,7 +88,7 @@ def error(selection: SelectionSet) -> Cost:
 
 
 def double_fault(selection: SelectionSet) -> Cost:
-    """The number of rows that both members get wrong, averaged over the team's pairs."""
+    """The cost that counts the rows on which both of a pair err, averaged over a team's pairs."""
     wrong = (~selection.correct).astype(np.float64)
     both = wrong.T @ wrong  # Whole numbers, so BLAS has nothing to round.
     np.fill_diagonal(both, 0)
@@ -85,7 +106,7 @@ def double_fault(selection: SelectionSet) -> Cost:
 
 
 def ambiguity(selection: SelectionSet) -> Cost:
-    """Minus the number of rows on which a member dissents from the vote, averaged over members."""
+    """The cost that rewards dissent: minus how often a team's average member is outvoted."""
     outputs = selection.outputs[(selection.outputs != selection.outputs[:, :1]).any(axis=1)]
 
     def cost(teams: Bools) -> Floats:

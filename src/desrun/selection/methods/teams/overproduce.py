@@ -36,21 +36,46 @@ class _TeamSearch(Selector):
         check_number("min_members", self.min_members, 1, whole=True)
 
     def fit(self, selection: SelectionSet) -> None:
+        cost, n_members = OBJECTIVES[self.objective](selection), selection.outputs.shape[1]
         self.teams_ = evolve(
-            OBJECTIVES[self.objective](selection), selection.outputs.shape[1], self.min_members,
-            self.population, self.generations, selection.seed,
-        )  # fmt: skip
+            cost, n_members, self.min_members, self.population, self.generations, selection.seed
+        )
 
 
 class SOCS(_TeamSearch, CompetenceSelector):
-    """A genetic search on the selection set finds one team of members, which answers every query.
+    """Static overproduce-and-choose: one team of members votes on every query.
 
-    objective
-        "error" of the team's vote, or a diversity: low "double_fault" or high "ambiguity".
-    min_members
-        The smallest team allowed; a smaller pool is kept whole.
+    A genetic search finds the team that does best on the selection set.
 
-    After `fit`, `teams_` is the last population, as (teams, members) flags with the best first.
+    Parameters
+    ----------
+    objective : {"error", "double_fault", "ambiguity"}, default="error"
+        What the search prefers in a team. "error": its vote is seldom wrong. "double_fault": its
+        members seldom err together. "ambiguity": its members often disagree with its vote.
+    population : int, default=32
+        How many teams are kept, and how many are bred in each generation.
+    generations : int, default=100
+        How many times new teams are bred.
+    min_members : int, default=5
+        The smallest team allowed. A smaller pool is kept whole.
+
+    Attributes
+    ----------
+    teams_ : ndarray of shape (n_teams, n_members)
+        The last population, best first: whether each member is in each team.
+
+    References
+    ----------
+    Dos Santos, Sabourin and Maupin (2008), A dynamic overproduce-and-choose strategy for the
+    selection of classifier ensembles. Pattern Recognition.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(SOCS(generations=5), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def competence(self, queries: Queries, ks: Ints) -> Array:
@@ -58,13 +83,46 @@ class SOCS(_TeamSearch, CompetenceSelector):
 
 
 class DOCS(_TeamSearch):
-    """Of the population that `SOCS` ends with, the team with the most confident vote answers.
+    """Dynamic overproduce-and-choose: the team with the most confident vote answers.
 
-    Equally confident teams vote; if that is a tie, the next most confident teams join them.
+    The teams are the last population of the search that `SOCS` makes. Equally confident teams vote.
+    If that is a tie, the next most confident teams join them.
 
-    confidence
-        "ambiguity": the winner's share of the team's votes. "margin": its lead over the next
-        class, as a share. "strength": that lead times the team's precision for the winner.
+    Parameters
+    ----------
+    objective : {"error", "double_fault", "ambiguity"}, default="error"
+        What the search prefers in a team. "error": its vote is seldom wrong. "double_fault": its
+        members seldom err together. "ambiguity": its members often disagree with its vote.
+    population : int, default=32
+        How many teams are kept, and how many are bred in each generation.
+    generations : int, default=100
+        How many times new teams are bred.
+    min_members : int, default=5
+        The smallest team allowed. A smaller pool is kept whole.
+    confidence : {"ambiguity", "margin", "strength"}, default="margin"
+        "ambiguity": the winning class's share of the team's votes. "margin": its lead over the next
+        class, as a share. "strength": that lead times the team's precision for the class.
+
+    Attributes
+    ----------
+    teams_ : ndarray of shape (n_teams, n_members)
+        The last population, best first: whether each member is in each team.
+    answered_, right_ : ndarray of shape (n_teams, n_classes)
+        With "strength": how often each team answers each class on the selection set, and how often
+        rightly.
+
+    References
+    ----------
+    Dos Santos, Sabourin and Maupin (2008), A dynamic overproduce-and-choose strategy for the
+    selection of classifier ensembles. Pattern Recognition.
+
+    Examples
+    --------
+    >>> from desrun import DynamicEnsemble
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> model = DynamicEnsemble(DOCS(generations=5), random_state=0).fit(X, y)
+    >>> model.predict([[3], [36]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -86,12 +144,11 @@ class DOCS(_TeamSearch):
         super().fit(selection)
         if self.confidence != "strength":
             return
-        # (teams, classes): how often the team answers the class, and how often rightly.
-        self.said_, self.right_ = np.zeros((2, len(self.teams_), selection.n_classes))
+        self.answered_, self.right_ = np.zeros((2, len(self.teams_), selection.n_classes))
         for rows in chunks(len(selection), _CHUNK_ROWS):
             winners = ballots(selection.outputs[rows], self.teams_, selection.n_classes).winner
             places = np.arange(len(self.teams_)), winners
-            np.add.at(self.said_, places, 1.0)
+            np.add.at(self.answered_, places, 1.0)
             np.add.at(self.right_, places, (winners == selection.y[rows, None]) * 1.0)
 
     def cells_per_query(self, selection: SelectionSet) -> int:
@@ -117,18 +174,19 @@ class DOCS(_TeamSearch):
         tied = (scores == scores.max(axis=2, keepdims=True)).sum(axis=2, keepdims=True) > 1
         second_level = np.where(deciding, -1, confidence).max(axis=2, keepdims=True)
         deciding = (deciding | (tied & (confidence == second_level))) & voting[:, None]
-        seats = (deciding[:, 0].astype(np.float64) @ self.teams_ * eligible)[:, None]  # Exact.
+        # How many of the deciding teams each member is in.
+        seats = (deciding[:, 0].astype(np.float64) @ self.teams_ * eligible)[:, None]
         weights = or_else(
             seats / np.maximum(deciding.sum(axis=2, keepdims=True), 1), eligible[:, None]
         )
         return or_else(queries.tally(deciding, winners), queries.tally(weights)), weights
 
     def _confidence(self, votes: Ballots) -> Floats:
-        """One division of whole numbers, so that equal fractions are equal."""
+        """Computed as one division of whole numbers, so that equal fractions stay equal."""
         above: Array = votes.top if self.confidence == "ambiguity" else votes.top - votes.second
         below: Array = votes.cast
         if self.confidence == "strength":
             places = np.arange(len(self.teams_)), votes.winner
-            above, below = above * self.right_[places], below * self.said_[places]
+            above, below = above * self.right_[places], below * self.answered_[places]
         fractions: Floats = above / np.maximum(below, 1)
         return fractions

@@ -10,16 +10,39 @@ ABSTAINS = -1
 
 
 class Ballots(NamedTuple):
-    """Each is (rows, teams)."""
+    """The teams' votes on some rows. Each attribute has the shape (n_rows, n_teams).
 
-    winner: Ints  # the first of the classes with most votes
-    top: Ints  # its votes
-    second: Ints  # the votes of the next class
-    cast: Ints  # all votes
+    Attributes
+    ----------
+    winner : ndarray
+        The first of the classes with the most votes.
+    top, second : ndarray
+        The votes for the winner, and for the next class.
+    cast : ndarray
+        All the votes.
+    """
+
+    winner: Ints
+    top: Ints
+    second: Ints
+    cast: Ints
 
 
 def ballots(answers: Ints, teams: Bools, n_classes: int) -> Ballots:
-    """From the members' (rows, members) answers and (teams, members) flags."""
+    """Count each team's votes on each row.
+
+    Parameters
+    ----------
+    answers : ndarray of shape (n_rows, n_members)
+        The class that each member gives each row, or `ABSTAINS`.
+    teams : ndarray of shape (n_teams, n_members)
+        Whether each member is in each team.
+    n_classes : int
+
+    Returns
+    -------
+    Ballots
+    """
     out = np.zeros((4, len(answers), len(teams)), np.int32)
     by_member = np.array(teams.T, np.int32, order="C")
     _count(np.require(answers, np.int32, ["C", "W"]), by_member, n_classes, *out)
