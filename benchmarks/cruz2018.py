@@ -68,14 +68,10 @@ def deslib_study(runs):
     return pd.DataFrame(accuracies).T.rename_axis(["dataset", "fold"]), seconds
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="*", help="by default, all of the study's")
-    names = parser.parse_args().datasets
-    with tempfile.TemporaryDirectory() as folder:
-        seconds = study_seconds(folder, *([f"dataset={','.join(names)}"] if names else []))
-        theirs, their_seconds = deslib_study(find_runs(Path(folder, "results")))
-        folds = desrun.load_results(Path(folder, "results"))
+def compare(results, seconds):
+    """Print desrun's `results`, which took `seconds`, beside DESlib's."""
+    theirs, their_seconds = deslib_study(find_runs(results))
+    folds = desrun.load_results(results)
     ours = folds.pivot(index=["dataset", "fold"], columns="method", values="accuracy")
     table = harness.Table(
         f"Mean accuracy (%) on {len(ours)} splits",
@@ -97,6 +93,15 @@ def main():
         f"{their_seconds / seconds:.1f} times as many. DESlib is timed on {TIMED_SPLITS} splits of "
         "each dataset, and scaled up to all of them."
     )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("datasets", nargs="*", help="by default, all of the study's")
+    names = parser.parse_args().datasets
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = study_seconds(folder, *([f"dataset={','.join(names)}"] if names else []))
+        compare(Path(folder, "results"), seconds)
 
 
 if __name__ == "__main__":

@@ -88,9 +88,13 @@ def main():
     members = np.mean(outputs["test"].argmax(axis=2) == truth[:, None])
     table = harness.Table(
         f"Agreement (%) on 1,000 rows, 5 classes; {N_MEMBERS} trees, {members:.0%} accurate",
-        "DESlib", "same answer", "with its ties in order", "DESlib with itself, without AVX",
-        "accuracy", "DESlib's accuracy",
-    )  # fmt: skip
+        "DESlib",
+        "same answer",
+        "with its ties in order",
+        "DESlib with itself, without AVX",
+        "accuracy",
+        "DESlib's accuracy",
+    )
     for (name, options, selector), released, ordered, older in runs:
         model = ensemble(selector, data, outputs["selection"])
         ours = model.predict(data["X_test"], outputs=outputs["test"])

@@ -7,6 +7,7 @@ import argparse
 import json
 import tempfile
 from pathlib import Path
+from statistics import geometric_mean
 
 import harness
 
@@ -31,7 +32,8 @@ METHODS = {
     "StaticSelection": ({}, desrun.StaticSelection()),
     "StackedClassifier": ({}, desrun.Stacked()),
 }
-SAMPLES = {"DESKNN": {"n_queries": 200}, "RRC": {"n_rows": 900}}  # for DESlib's slowest
+SLOWEST = ("DESClustering", "DESKNN", "RRC")  # in DESlib
+SAMPLES = {"DESKNN": {"n_queries": 200}, "RRC": {"n_rows": 900}}
 
 
 def parts(X, y, sizes):
@@ -61,15 +63,20 @@ def main():
         peer = harness.run_peer("deslib_peer.py", "times", path, json.dumps([options.depth, asked]))
     table = harness.Table(
         "Fit plus predict: 100 fitted trees, letter (9,000 selection rows, 2,000 queries), k = 7",
-        "method", "desrun (s)", "DESlib (s)", "ratio", "target",
-    )  # fmt: skip
-    ratios = []
+        "method",
+        "desrun (s)",
+        "DESlib (s)",
+        "ratio",
+    )
+    ratios = {}
     for name in options.methods:
         model = desrun.DynamicEnsemble(METHODS[name][1], pool, random_state=0, n_jobs=1)
         seconds = min(fit_and_predict_seconds(model, data) for _ in range(4))
-        ratios.append(peer[name] / seconds)
-        table.row(name, seconds, peer[name], ratios[-1], 2)
-    table.row("geometric mean", "", "", float(np.exp(np.log(ratios).mean())), 5)
+        ratios[name] = peer[name] / seconds
+        table.row(name, seconds, peer[name], ratios[name])
+    table.row("geometric mean", "", "", geometric_mean(ratios.values()))
+    if usual := [ratio for name, ratio in ratios.items() if name not in SLOWEST]:
+        table.row(f"without {', '.join(SLOWEST)}", "", "", geometric_mean(usual))
     print(
         "\nCPU seconds on one thread, the best of up to four runs. DESlib searches by brute force, "
         "which beat its trees and FAISS here. Its DESKNN predicts a tenth of the queries and "

@@ -116,10 +116,10 @@ class ClassifierPool(Pool):
                 own = np.flatnonzero(folds == fold)
                 _put(retrained, (fold, own), outputs.take(own))
             for pair in combinations(used, 2):
-                held, replies = replies_without(*pair)
+                both, replies = replies_without(*pair)
                 for fold, version in (pair, pair[::-1]):
-                    inside = np.flatnonzero(folds[held] == fold)
-                    _fill(retrained.take(version), held[inside], replies, inside)
+                    inside = np.flatnonzero(folds[both] == fold)
+                    _fill(retrained.take(version), both[inside], replies, inside)
         if bagged_trees:
             self._put_out_of_bag(outputs, training.X, groups, n_jobs)
         return HeldOut(outputs, retrained, folds if tuning else None)

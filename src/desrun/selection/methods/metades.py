@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -25,7 +26,7 @@ from desrun.selection.selection_set import SelectionSet
 
 _CHUNK_CELLS = 400_000
 # The counts of the default naive Bayes, or the user's classifier, fitted.
-_MetaModel = Floats | BaseEstimator
+_MetaModel: TypeAlias = Floats | BaseEstimator
 
 
 class METADES(LearningSelector[_MetaModel], EnsembleSelector):

@@ -193,7 +193,8 @@ class _OneClassSet(SelectionSet):
 def _converted(selection: SelectionSet, kind: type[SelectionSet], **changes: Ints) -> SelectionSet:
     """The same rows as an instance of `kind`, with `changes` to its fields."""
     parts = {field.name: getattr(selection, field.name) for field in fields(SelectionSet)}
-    return kind(**parts | changes)
+    parts.update(changes)
+    return kind(**parts)
 
 
 def _class_by_class(

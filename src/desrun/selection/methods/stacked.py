@@ -1,5 +1,7 @@
 """Stacked generalisation (Wolpert 1992)."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
@@ -21,7 +23,7 @@ from desrun.selection.selector import CandidateClasses, Decision
 
 _SPARSE_SHARE = 0.08
 # The classes that the selection set has, and the logistic weights or meta-classifier for them.
-_Stacker = tuple[Ints, Floats | BaseEstimator]
+_Stacker: TypeAlias = tuple[Ints, Floats | BaseEstimator]
 
 
 class Stacked(LearningSelector[_Stacker]):
@@ -101,7 +103,7 @@ class Stacked(LearningSelector[_Stacker]):
                 mean = (supports * kept).sum(axis=1, keepdims=True) / kept.sum(1, keepdims=True)
                 supports = np.where(kept, supports, mean)
             table = self._table(supports, queries.X)
-            if self.meta_classifier is None:
+            if isinstance(fitted, np.ndarray):
                 # Not BLAS, whose rounding depends on the batch.
                 logits = np.einsum("qf,cf->qc", table.astype(np.float64), fitted[:, :-1])
                 scores[:, setting, present] = softmax(logits + fitted[:, -1], axis=1)

@@ -327,7 +327,7 @@ def _largest_wrong(supports: Floats, truth: Ints, largest: Floats) -> None:
     """The largest support for a wrong class. numpy is slow to reduce a short last axis."""
     for row in range(len(supports)):
         for member in range(supports.shape[1]):
-            most = np.float32(0)
+            most = 0.0
             for label in range(supports.shape[2]):
                 if label != truth[row]:
                     most = max(most, supports[row, member, label])
