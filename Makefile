@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := $(VENV)/$(SCRIPTS)
 INSTALLED := $(VENV)/.installed
 DESRUN := $(BIN)/python -m desrun
 PEERS := .venv-peers/.installed
@@ -41,7 +42,7 @@ peers: $(PEERS) ## Install DESlib and ex-fuzzy in an environment of their own
 
 $(PEERS): benchmarks/peers.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --requirement $<
+	$(@D)/$(SCRIPTS)/python -m pip install --quiet --requirement $<
 	@touch $@
 
 bench: $(INSTALLED) $(PEERS) ## Time everything beside its peer; BENCHMARKS="a b" picks some

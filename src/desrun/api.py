@@ -193,6 +193,8 @@ def train_one(built: Sweep, observer: Observer) -> Model:
         raise InputError("train runs in this process, so it takes no launcher")
     for note in built.notes:
         observer.notice(note)
+    if "protocol" in built.jobs[0].changed:
+        observer.notice("Not used by train, which makes no folds: protocol")
     return train_model(built.jobs[0], observer)
 
 

@@ -76,6 +76,14 @@ def test_cfg_prints_the_resolved_settings_and_runs_nothing(desrun):
     assert not list(Path().iterdir())
 
 
+def test_list_puts_each_method_in_one_family(desrun):
+    out = desrun("list", "method").out
+    listed = [line.split()[0] for line in out.splitlines() if line.startswith("  ")]
+    assert listed[:2] == ["blend", "compactfis"]
+    assert sorted(listed) == sorted(choices("method"))
+    assert "Others" not in out
+
+
 def test_help_and_list_show_the_choices_without_loading_heavy_libraries():
     script = """if True:
         import sys

@@ -1,7 +1,17 @@
 """`desrun list`: what can be chosen."""
 
+import fnmatch
+
 from desrun.cli.arguments import Parser
-from desrun.config.choices import GROUPS, Choice, choices, replaces_packaged, user_folders
+from desrun.config.choices import (
+    GROUPS,
+    PACKAGED,
+    Choice,
+    choices,
+    read_yaml,
+    replaces_packaged,
+    user_folders,
+)
 from desrun.core.errors import check_choice
 
 
@@ -21,7 +31,26 @@ def main(argv: list[str]) -> None:
 def _section(group: str, found: dict[str, Choice]) -> str:
     width = max(map(len, found), default=0)
     lines = [f"{group}="]
-    for name, choice in found.items():
-        note = " [yours, in place of desrun's]" if replaces_packaged(group, name, choice) else ""
-        lines.append(f"  {name:{width}}  {choice.description}{note}".rstrip())
+    for family, names in _families(group, found).items():
+        if family:
+            lines.append(f"\n {family}")
+        for name in names:
+            note = (
+                " [yours, in place of desrun's]"
+                if replaces_packaged(group, name, found[name])
+                else ""
+            )
+            lines.append(f"  {name:{width}}  {found[name].description}{note}".rstrip())
     return "\n".join(lines)
+
+
+def _families(group: str, found: dict[str, Choice]) -> dict[str, list[str]]:
+    """The choices under their headings. Only the methods are many enough to need any."""
+    if group != "method":
+        return {"": list(found)}
+    left, families = [name for name in found if found[name].is_packaged], {}
+    for family, patterns in read_yaml(PACKAGED / "families.yaml").items():
+        families[family] = [name for each in patterns for name in fnmatch.filter(left, each)]
+        left = [name for name in left if name not in families[family]]
+    families |= {"Others": left, "Yours": [name for name in found if not found[name].is_packaged]}
+    return {family: names for family, names in families.items() if names}

@@ -1,6 +1,8 @@
 """`desrun train`: fit one model on all the rows, and save it."""
 
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 from desrun.cli.arguments import Parser
@@ -58,4 +60,5 @@ def main(argv: list[str]) -> None:
         facts.append(f"{found.n_rules:,} rules")
     say(f"Trained {model.settings['method']}: {', '.join(facts)}\nModel: {output}")
     trust = [word for name in to_trust for word in ("--trust", name)]
-    say(f"Use it with: {shlex.join(['desrun', 'predict', str(output), 'FILE', *trust])}")
+    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    say(f"Use it with: {quoted(['desrun', 'predict', str(output), 'FILE', *trust])}")

@@ -21,7 +21,7 @@ from desrun.measures import (
 from desrun.model.calibration import CALIBRATIONS, Calibration, evidence
 from desrun.model.fitting import Extras, fit_estimator
 from desrun.model.inner_folds import InnerFolds, coded_answer
-from desrun.model.search import Search
+from desrun.model.search import InnerSearch
 
 _FOLDS = 5
 _MOST_CUTS = 200
@@ -129,7 +129,7 @@ class Decider(Wrapper):
 
     def _learn(self, folds: InnerFolds) -> None:
         # A search is not repeated in each inner fold: its choice is what has to be calibrated.
-        searched = isinstance(self.estimator_, Search)
+        searched = isinstance(self.estimator_, InnerSearch)
         held_out = folds.held_out(
             self.estimator_.estimator_ if searched else self.estimator, self._read
         )

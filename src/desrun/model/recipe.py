@@ -88,11 +88,11 @@ class Recipe:
     def _searched(self, whole: BaseEstimator, estimator: BaseEstimator) -> BaseEstimator:
         if not self.search:
             return whole
-        from desrun.model.search import Search
+        from desrun.model.search import InnerSearch
 
         space = {_path(whole, estimator, name): values for name, values in self.search.items()}
         scoring = self.scoring or "accuracy"
-        return Search(whole, space, self.search_trials, self.search_folds, scoring, self.costs)
+        return InnerSearch(whole, space, self.search_trials, self.search_folds, scoring, self.costs)
 
     def _decided(self, whole: BaseEstimator) -> BaseEstimator:
         if self.calibration is None and self.decision is None and self.costs is None:

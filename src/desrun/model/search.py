@@ -15,7 +15,7 @@ from desrun.model.fitting import Extras, fit_estimator
 from desrun.model.inner_folds import InnerFolds, coded_answer
 
 
-class Search(Wrapper):
+class InnerSearch(Wrapper):
     """Try settings of a classifier on inner folds, then fit the best one on all the rows.
 
     Parameters

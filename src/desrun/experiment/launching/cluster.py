@@ -20,7 +20,7 @@ from desrun.core.errors import InputError
 from desrun.core.files import replacing
 from desrun.core.parallel import thread_count
 from desrun.experiment.launching import Launcher
-from desrun.experiment.launching.packs import Pending, Returned, Task, sharing_packs, size_of
+from desrun.experiment.launching.packs import PackedJobs, Pending, Returned, sharing_packs, size_of
 from desrun.experiment.session import Observer
 
 Pack = list[Pending]
@@ -51,7 +51,7 @@ def launch(
     observer.notice(f"Launching {len(pending)} jobs as {len(packs)} tasks; logs: {folder}")
     while packs:
         batch, packs = packs[:at_once], packs[at_once:]
-        tasks = [_ClusterTask(Task.of(folder.name, pack, threads), folder) for pack in batch]
+        tasks = [_ClusterTask(PackedJobs.of(folder.name, pack, threads), folder) for pack in batch]
         try:
             queued = executor.submit_array(tasks)
         except submitit.core.utils.FailedJobError as error:
@@ -66,7 +66,7 @@ def launch(
 
 @dataclass(frozen=True)
 class _ClusterTask:
-    task: Task
+    task: PackedJobs
     folder: Path
 
     def __call__(self) -> None:

@@ -80,7 +80,7 @@ def size_of(pack: Sequence[Pending]) -> int:
 
 
 @dataclass(frozen=True)
-class Task:
+class PackedJobs:
     """What a worker runs. The jobs stay bytes until it can import the user's classes."""
 
     sweep: str
@@ -88,7 +88,7 @@ class Task:
     jobs: bytes
 
     @classmethod
-    def of(cls, sweep: str, pack: Sequence[Pending], threads: int) -> "Task":
+    def of(cls, sweep: str, pack: Sequence[Pending], threads: int) -> "PackedJobs":
         import cloudpickle
 
         jobs = [(each.position, replace(each.job, n_jobs=threads)) for each in pack]

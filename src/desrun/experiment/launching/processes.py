@@ -8,7 +8,7 @@ import joblib
 
 from desrun.core.parallel import thread_count
 from desrun.experiment.launching import Launcher
-from desrun.experiment.launching.packs import Pending, Returned, Task, sharing_packs, size_of
+from desrun.experiment.launching.packs import PackedJobs, Pending, Returned, sharing_packs, size_of
 from desrun.experiment.session import Observer
 
 _KILLED = "a worker was killed, perhaps for lack of memory; continue with n_jobs=1"
@@ -24,7 +24,7 @@ def launch(
     # The largest first, so that no core is left with one at the end.
     packs = sorted(sharing_packs(pending, processes), key=size_of, reverse=True)
     sweep = uuid.uuid4().hex
-    tasks = (joblib.delayed(Task.of(sweep, pack, cores // processes))() for pack in packs)
+    tasks = (joblib.delayed(PackedJobs.of(sweep, pack, cores // processes))() for pack in packs)
     parallel = joblib.Parallel(
         processes, return_as="generator_unordered", **({"batch_size": 1} | options)
     )

@@ -13,7 +13,7 @@ from desrun.model.file.fields import (
     Part,
     Value,
 )
-from desrun.model.search import Search
+from desrun.model.search import InnerSearch
 from desrun.model.steps import Prepared
 
 CODECS = [
@@ -23,7 +23,9 @@ CODECS = [
         kept_=IndexArray("kept", below=None, optional=True),  # NumPy checks these positions.
         estimator_=AnyEstimator(),
     ),
-    Codec(Search, classes_=LabelArray("classes"), best_params_=Value(), estimator_=AnyEstimator()),
+    Codec(
+        InnerSearch, classes_=LabelArray("classes"), best_params_=Value(), estimator_=AnyEstimator()
+    ),
     Codec(
         Calibration, kind=OneOf(*CALIBRATIONS), curves=ListOf(FiniteArray(None, None), "classes")
     ),
