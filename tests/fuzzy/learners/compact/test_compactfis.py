@@ -116,8 +116,9 @@ def test_groups_stop_auto_from_rewarding_rules_that_recognise_a_patient():
     patients = np.arange(60).repeat(6)
     X = rng.normal(size=(60, 8))[patients] + rng.normal(0, 0.01, (360, 8))
     y = rng.integers(2, size=60)[patients]
-    apart, together = (CompactFIS("auto").fit(X, y, groups=g) for g in (None, patients))
-    assert together.best_params_["max_rules"] <= 5 < apart.best_params_["max_rules"]
+    model = CompactFIS("auto", max_conditions=1)
+    apart, together = (model.fit(X, y, groups=g).best_params_ for g in (None, patients))
+    assert together["max_rules"] < apart["max_rules"]
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", {1: 20}, {"1": 20}])

@@ -1,12 +1,12 @@
 """Columns cut into bins, so that one pass over the rows can rate every possible condition."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from desrun.core.arrays import Bools, Floats, Ints
-from desrun.fuzzy.learners.compact.sample import Sample, weighted_counts
-from desrun.fuzzy.partitions import weighted_quantiles
+from desrun.core.arrays import Floats, Ints
+from desrun.fuzzy.learners.compact.sample import weighted_counts
 
 # Finer towards the ends, where a sharp threshold may single out a few rows.
 _TAIL = np.array([0.001, 0.003, 0.008, 0.02])
@@ -15,67 +15,84 @@ MOST_NUMERIC_BINS = len(_LEVELS) + 1
 
 
 @dataclass(frozen=True)
-class Bins:
-    """Column j owns slots `starts[j]` to `starts[j + 1] - 1`: its bins, then its missing cells.
+class BinnedColumn:
+    """One column of some weighted rows. Each category has a bin of its own.
 
-    Row i lies in `row_slots[row_starts[i]:row_starts[i + 1]]`. Each column's `fullest` slot is
-    left out of those lists and found by subtraction, which makes sparse data cheap.
+    Attributes
+    ----------
+    distinct, mass : ndarray
+        The known values in order, and the weight of each.
+    lowest, mean, share : ndarray of shape (n_bins,)
+        Each bin's lowest and mean value, and its share of the weight of the known cells.
+    slots : ndarray of shape (n_rows,)
+        Each row's bin, or `n_bins` if its cell is missing.
+    has_missing : bool
+    """
+
+    distinct: Floats
+    mass: Floats
+    lowest: Floats
+    mean: Floats
+    share: Floats
+    slots: Ints
+    has_missing: bool
+
+    @classmethod
+    def of(
+        cls, cells: Floats, weights: Floats, is_categorical: bool, corners: Sequence[float] = ()
+    ) -> "BinnedColumn":
+        """Bin `cells` at their quantiles, and so that no bin reaches across one of `corners`."""
+        known = ~np.isnan(cells)
+        distinct, positions = np.unique(cells[known], return_inverse=True)
+        mass = weighted_counts(positions, weights[known])
+        starts_bin = np.ones(len(distinct) + 1, dtype=bool)
+        if not is_categorical and len(distinct) > MOST_NUMERIC_BINS:
+            starts_bin[1:] = False
+            tops = np.append(quantiles(distinct, mass, _LEVELS), corners)
+            starts_bin[np.searchsorted(distinct, tops, "right")] = True
+            starts_bin[np.searchsorted(distinct, corners)] = True
+        lowest, bin_of = distinct[starts_bin[:-1]], np.cumsum(starts_bin[:-1]) - 1
+        slots = np.full(len(cells), len(lowest), dtype=np.uint32)
+        slots[known] = bin_of[positions]
+        bin_mass = weighted_counts(bin_of, mass)
+        above_lowest = (distinct - lowest[bin_of]) * (mass / bin_mass[bin_of])
+        mean = lowest + weighted_counts(bin_of, above_lowest)
+        return cls(distinct, mass, lowest, mean, bin_mass / mass.sum(), slots, not known.all())
+
+
+def quantiles(distinct: Floats, mass: Floats, levels: Floats) -> Floats:
+    """The distinct quantiles at `levels`, such that one very common value takes few of them."""
+    reached = np.cumsum(np.minimum(mass, max((mass.sum() - mass.max()) / 4, mass.min())))
+    return np.unique(distinct[np.searchsorted(reached, levels * reached[-1])])
+
+
+@dataclass(frozen=True)
+class RowSlots:
+    """The slots of all columns, numbered in one sequence, and listed row by row.
+
+    Each column's fullest slot is left out of the lists and found by subtraction, which makes
+    sparse data cheap.
+
+    Attributes
+    ----------
+    starts : ndarray of shape (n_columns + 1,)
+        Column j owns the slots from `starts[j]` on: its bins, then one for its missing cells.
+    fullest : ndarray of shape (n_columns,)
+    row_starts, listed : ndarray
+        Row i lies in the slots `listed[row_starts[i]:row_starts[i + 1]]`.
     """
 
     starts: Ints
-    lowest: Floats
-    mean: Floats
-    highest: Floats
-    share: Floats  # Of the weight of the column's known cells.
-    has_missing: Bools
     fullest: Ints
     row_starts: Ints
-    row_slots: Ints
+    listed: Ints
 
     @classmethod
-    def of(cls, sample: Sample, is_categorical: Bools) -> "Bins":
-        slots = np.empty(sample.values.shape, dtype=np.uint32)
-        starts, summaries, fullest = [0], [], []
-        for column, cells in enumerate(sample.values):
-            local, summary = _bin_column(cells, sample.weights, is_categorical[column])
-            slots[column] = local + starts[-1]
-            fullest.append(np.bincount(local).argmax() + starts[-1])
-            starts.append(starts[-1] + summary.shape[1])
-            summaries.append(summary)
-        lowest, mean, highest, share = np.hstack(summaries)
-        listed = np.array(fullest, dtype=np.uint32) != slots.T
-        return cls(
-            *(np.array(starts), lowest, mean, highest, share),
-            has_missing=np.asarray(np.isnan(sample.values).any(axis=1)),
-            fullest=np.array(fullest),
-            row_starts=np.concatenate([[0], np.cumsum(listed.sum(axis=1))]),
-            row_slots=slots.T[listed],
-        )
-
-
-def distinct_cells(cells: Floats, weights: Floats) -> tuple[Floats, Floats, Ints]:
-    """The distinct known values in order, the weight of each, and each known cell's position."""
-    known = ~np.isnan(cells)
-    distinct, positions = np.unique(cells[known], return_inverse=True)
-    return distinct, weighted_counts(positions, weights[known]), positions
-
-
-def _bin_column(cells: Floats, weights: Floats, is_categorical: bool) -> tuple[Ints, Floats]:
-    """Each cell's slot, and each slot's lowest, mean and highest value and its share."""
-    distinct, mass, positions = distinct_cells(cells, weights)
-    highest = distinct
-    if not is_categorical and len(distinct) > MOST_NUMERIC_BINS:
-        # One very common value must not use up the bins.
-        capped = np.minimum(mass, (mass.sum() - mass.max()) / 8)
-        highest = np.union1d(weighted_quantiles(distinct, capped, _LEVELS), distinct[-1:])
-    bin_of = np.searchsorted(highest, distinct)
-    local = np.full(len(cells), len(highest))
-    local[~np.isnan(cells)] = bin_of[positions]
-
-    summary = np.zeros((4, len(highest) + 1))
-    summary[0, :-1] = distinct[np.searchsorted(bin_of, np.arange(len(highest)))]
-    summary[2, :-1] = highest
-    bin_mass = np.bincount(bin_of, mass)
-    summary[1, :-1] = np.bincount(bin_of, distinct * (mass / bin_mass[bin_of]))
-    summary[3, :-1] = bin_mass / mass.sum()
-    return local, summary
+    def of(cls, columns: Sequence[BinnedColumn]) -> "RowSlots":
+        """Number and list the slots of `columns`."""
+        starts = np.cumsum([0, *(len(column.lowest) + 1 for column in columns)])
+        slots = np.array([column.slots for column in columns]).T + starts[:-1].astype(np.uint32)
+        fullest = starts[:-1] + [np.bincount(column.slots).argmax() for column in columns]
+        is_listed = slots != fullest.astype(np.uint32)
+        row_starts = np.append(0, np.cumsum(is_listed.sum(axis=1)))
+        return cls(starts, fullest, row_starts, slots[is_listed])

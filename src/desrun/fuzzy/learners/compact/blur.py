@@ -1,49 +1,47 @@
 """Blurred copies of the training rows, among which a rule cannot be fitted to single rows."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from desrun.core.arrays import Bools, Floats
-from desrun.fuzzy.learners.compact.sample import Sample
+from desrun.fuzzy.learners.compact.sample import WeightedRows
 
-_ORIGINALS_SHARE = 0.25
-_MOST_DROPPED = 0.3
-
-
-def copies_wanted(n_rows: int) -> int:
-    """16 copies of 250 rows, 4 of 4,000, and none of more, which need no help."""
-    return round(250 / n_rows**0.5) if n_rows <= 4000 else 0
+_MOST_ROWS, _MOST_COPIES = 3000, 16
+_MOST_UNEXPLAINED = 0.4
+_SPREAD = 0.35
 
 
-def blurred(
-    sample: Sample, n_copies: int, exact: set[int], is_categorical: Bools, rng: np.random.Generator
-) -> Sample:
-    """The rows and copies of them, with the same total weight. Columns in `exact` are untouched.
+def copies_wanted(n_rows: int, unexplained: float) -> int:
+    """How many copies to make of each row, if rules leave the share `unexplained` of the loss.
 
-    A copy's numbers are moved a little, less the more rows there are. It also loses cells at the
-    rate at which its columns lack them, so that rules learn to stand in for each other.
+    Blur helps where few rows are well parted. Only the rows at the boundary then shape the rules,
+    and blur brings more of them there. Where the classes overlap anyway, it only adds noise.
     """
-    n_rows, copy_share = len(sample), (1 - _ORIGINALS_SHARE) / n_copies
-    shares = np.repeat([_ORIGINALS_SHARE] + [copy_share] * n_copies, n_rows)
-    sources = np.tile(np.arange(n_rows), n_copies + 1)
-    result = sample.take(sources, sample.weights[sources] * shares)
-    spread = 0.35 * min(1, 300 / sample.weights.sum()) ** 0.25
-    for column, cells in enumerate(sample.values):
-        if column in exact:
+    return min(_MOST_ROWS // n_rows, _MOST_COPIES) if unexplained < _MOST_UNEXPLAINED else 0
+
+
+def blurred(sample: WeightedRows, n_copies: int, columns: Iterable[int]) -> WeightedRows:
+    """Copies of the rows, of the same total weight, whose numbers in `columns` are moved a little.
+
+    Normal noise is added to the normal scores of the ranks, which keeps a column's distribution.
+    The copies of a cell take evenly spaced quantiles of that noise. Their order is scrambled, and
+    always in the same way, since a seed would only give the user a choice among equal models.
+    """
+    n_rows, scrambler = len(sample), np.random.default_rng(0)
+    sources = np.tile(np.arange(n_rows), n_copies)
+    result = sample.take(sources, sample.weights[sources] / n_copies)
+    spread = _SPREAD * min(1, 300 / sample.weights.sum()) ** 0.25
+    noise = spread * ndtri((np.arange(n_copies) + 0.5) / n_copies)
+    for column in columns:
+        cells = sample.values[column]
+        order = np.argsort(cells, kind="stable")[: np.count_nonzero(~np.isnan(cells))]
+        if np.count_nonzero(np.diff(cells[order])) < 2:  # A flag has no nearby values.
             continue
-        copies, known = result.values[column, n_rows:].reshape(n_copies, -1), ~np.isnan(cells)
-        if not is_categorical[column] and known.any():
-            copies[:, known] = _jittered(cells[known], n_copies, spread, rng)
-        if not known.all():
-            copies[rng.random(copies.shape) < min(1 - known.mean(), _MOST_DROPPED)] = np.nan
-    return result
-
-
-def _jittered(cells: Floats, n_copies: int, spread: float, rng: np.random.Generator) -> Floats:
-    """Add normal noise to the normal scores of the ranks, which keeps the column's distribution."""
-    ordered, shape = np.sort(cells), (n_copies, len(cells))
-    first, after = np.searchsorted(ordered, cells), np.searchsorted(ordered, cells, "right")
-    scores = ndtri((first + (after - first) * rng.random(shape)) / len(cells))
-    ranks = ndtr((scores + spread * rng.standard_normal(shape)) / np.hypot(1, spread)) * len(cells)
-    moved: Floats = ordered.take(ranks.astype(np.int64), mode="clip")
-    return moved
+        scores = ndtri((np.arange(len(order)) + 0.5) / len(order))
+        ranks = ndtr((scores + noise[:, None]) / np.hypot(1, spread)) * len(order)
+        moved = cells[order].take(ranks.astype(np.int64), mode="clip")
+        copies = result.values[column].reshape(n_copies, n_rows)
+        copies[:, order] = scrambler.permuted(moved, axis=0)
+    return replace(result, is_blurred=True)

@@ -1,99 +1,216 @@
-"""Every condition on offer for one sample and one set of knots, and how to find the best."""
+"""Every condition on offer for some rows, what each costs, and how to find the best."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
 from desrun.core.arrays import Floats, Ints
+from desrun.core.parallel import thread_map
+from desrun.fuzzy.arithmetic import fill_memberships
 from desrun.fuzzy.learners.compact import gains, terms
-from desrun.fuzzy.learners.compact.bins import MOST_NUMERIC_BINS, Bins
-from desrun.fuzzy.learners.compact.sample import Sample
-from desrun.fuzzy.vocabulary import Literal, Vocabulary
+from desrun.fuzzy.learners.compact.bins import BinnedColumn, RowSlots
+from desrun.fuzzy.learners.compact.controls import ColumnSettings
+from desrun.fuzzy.learners.compact.sample import WeightedRows
+from desrun.fuzzy.vocabulary import MISSING, ConditionKind, Literal, Vocabulary
 
 _CACHE_CELLS = 1 << 24
+_ALL_ROWS = slice(None)
 
 
-class Conditions:
+class _ColumnOffer(NamedTuple):
+    bins: BinnedColumn
+    knots: Floats
+    corners: Floats  # Terms × 4.
+    degrees: Floats  # Slots × terms.
+    costs: Floats
+    category_costs: Floats  # By slot. Infinite for a category that may not enter a set.
+
+
+class ConditionTable:
+    """The conditions on offer for `sample`: each column's terms, and sets of its categories.
+
+    Parameters
+    ----------
+    sample : WeightedRows
+    settings : ColumnSettings
+    knots : list of ndarray, optional
+        Each column's knots, if they are to stay as they were for other rows.
+    n_jobs : int or None
+
+    Attributes
+    ----------
+    costs : dict
+        The cost of each condition that has been handed out.
+    """
+
     def __init__(
-        self, sample: Sample, categories: list[list[str] | None], knots: list[Floats]
+        self,
+        sample: WeightedRows,
+        settings: ColumnSettings,
+        knots: list[Floats] | None = None,
+        n_jobs: int | None = 1,
     ) -> None:
-        self.sample, self.categories = sample, categories
-        self.is_categorical = np.array([names is not None for names in categories])
-        self.bins = Bins.of(sample, self.is_categorical)
-        slots = self.bins.starts[:-1, None] + np.arange(MOST_NUMERIC_BINS)
-        self._bin_means = self.bins.mean.take(slots, mode="clip")
+        self.sample, self.settings, self.n_jobs = sample, settings, n_jobs
+        self._offers = offers = thread_map(
+            lambda j: self._offer(j, knots[j] if knots else None), range(len(sample.values)), n_jobs
+        )
+        self.knots = [offer.knots for offer in offers]
+        self.costs: dict[Literal, float] = {}
+        self._slots = RowSlots.of([offer.bins for offer in offers])
+        self._term_starts = np.cumsum([0, *(len(offer.costs) for offer in offers)])
+        self._most_terms = int(np.diff(self._term_starts).max())
+        self._degrees = np.concatenate([offer.degrees.ravel() for offer in offers])
+        self._shares = np.concatenate([np.append(offer.bins.share, 0) for offer in offers])
+        self._category_costs = np.concatenate([offer.category_costs for offer in offers])
+        self._set_columns = np.flatnonzero([offer.category_costs.min() < inf for offer in offers])
         self.membership = lru_cache(max(64, _CACHE_CELLS // len(sample)))(self._membership)
-        self.knots = list(knots)
-        self.graded = [terms.graded_literals(j, peaks) for j, peaks in enumerate(knots)]
-        self._flat = [literal for literals in self.graded for literal in literals]
-        self._literal_starts = np.cumsum([0, *map(len, self.graded)])
-        self._degrees = Vocabulary.of(self._flat).memberships(self._bin_means)
+        self._listed = lru_cache(None)(self._listed_literal)
+        # Whether the rule is for the last class × whether the term is turned round × terms.
+        self._term_costs = np.tile(np.concatenate([offer.costs for offer in offers]), (2, 2, 1))
+        for j in settings.monotone:
+            for last, side, term in np.ndindex(2, 2, len(offers[j].costs)):
+                if not settings.allows(self._listed(j, side, term), bool(last)):
+                    self._term_costs[last, side, self._term_starts[j] + term] = inf
 
-    def move_knots(self, moved: dict[int, Floats]) -> dict[Literal, Literal]:
-        """Give some columns new knots. Returns what each of their graded literals became."""
-        became: dict[Literal, Literal] = {}
-        for column, knots in moved.items():
-            literals = terms.graded_literals(column, knots)
-            became.update(zip(self.graded[column], literals, strict=True))
-            own = slice(*self._literal_starts[column : column + 2])
-            self.knots[column], self.graded[column], self._flat[own] = knots, literals, literals
-            self._degrees[own] = Vocabulary.of(literals).memberships(self._bin_means)
-        return became
+    def _offer(self, j: int, knots: Floats | None) -> _ColumnOffer:
+        sample, is_categorical = self.sample, self.settings.is_categorical[j]
+        own = self.settings.own_terms.get(j, ())
+        own_corners = [corner for term in own for part in term.trapezoids for corner in part]
+        bins = BinnedColumn.of(sample.values[j], sample.weights, is_categorical, own_corners)
+        corners, costs = np.empty((0, 4)), np.zeros(len(own))
+        category_costs = np.full(len(bins.lowest) + 1, inf)
+        if own or is_categorical:
+            knots = np.empty(0)
+        else:
+            knots = terms.round_knots(bins, self.settings.n_knots) if knots is None else knots
+            corners, costs = terms.numeric_terms(bins, knots, sample.shape_caution)
+        if is_categorical and not own:
+            each = terms.category_costs(bins, sample.weights.sum())
+            if len(each) > 2:
+                category_costs[:-1] = each
+            elif np.isfinite(each).sum() == 2:
+                corners, costs = np.full((1, 4), bins.distinct[1]), np.zeros(1)
 
-    def vocabulary(self, literals: Iterable[Literal]) -> Vocabulary:
-        """Where training had missing cells, one counts as the column's known cells on average."""
-        listed = list(literals)
-        vocabulary = Vocabulary.of(listed)
-        for position, literal in enumerate(listed):
-            if self.bins.has_missing[literal.column] and not terms.is_missing(literal):
-                cells = self.sample.values[literal.column, None]
-                degrees = Vocabulary.of([literal._replace(column=0)]).memberships(cells)[0]
-                average = np.average(degrees, weights=self.sample.weights * ~np.isnan(cells[0]))
-                vocabulary.if_missing[position] = round(average, 3)
-        return vocabulary
+        degrees = _bin_degrees(bins.mean, own, corners)
+        degrees = np.vstack([degrees.T, degrees @ bins.share])  # A missing cell gets the average.
+        if bins.has_missing:
+            degrees = np.column_stack([degrees, np.arange(len(degrees)) == len(bins.mean)])
+            costs = np.append(costs, terms.MISSING_COST)
+        costs, category_costs = costs * sample.caution, category_costs * sample.caution
+        return _ColumnOffer(bins, knots, corners, degrees.astype(np.float32), costs, category_costs)
 
-    def _membership(self, literal: Literal) -> Floats:
-        degrees: Floats = self.vocabulary([literal]).memberships(self.sample.values)[0]
-        return degrees.astype(np.float32)
+    def cost(self, premise: terms.Premise) -> float:
+        """The summed costs of conditions that this table has handed out."""
+        return sum(self.costs[literal] for literal in premise)
 
-    def firing(self, premise: terms.Premise, rows: Ints | slice = slice(None)) -> Floats:
+    def firing(self, premise: terms.Premise, rows: Ints | slice = _ALL_ROWS) -> Floats:
+        """The product of the degrees of the premise's conditions, on some or all of the rows."""
         product = np.ones(len(self.sample) if isinstance(rows, slice) else len(rows), np.float32)
         for literal in premise:
             product *= self.membership(literal)[rows]
         return product
 
+    def _membership(self, literal: Literal) -> Floats:
+        if self._offers[literal.column].bins.has_missing:
+            literal = neutral(literal, self.sample)
+        degrees: Floats = Vocabulary.of([literal]).memberships(self.sample.values)[0]
+        return degrees.astype(np.float32)
+
     def rate(
-        self, premise: terms.Premise, rows: Ints, g: Floats, h: Floats, cut_discount: float
+        self, firing: Floats, rows: Ints, g: Floats, h: Floats, for_last_class: bool
     ) -> tuple[Floats, Ints]:
-        """For each column, the gain of `premise` with that column's best condition, and which."""
-        bins, n_columns = self.bins, len(self.categories)
-        histogram = np.zeros((bins.starts[-1] + 1, 3))
-        firing = self.firing(premise, rows)
-        gains.fill_histogram(bins.row_starts, bins.row_slots, rows, g, h, firing, histogram)
-        best = np.empty(n_columns)
-        choices = np.empty((n_columns, 3 + gains.MOST_CATEGORIES), dtype=np.int64)
-        gains.rate_columns(
-            *(histogram, bins.starts, bins.fullest, bins.share, bins.has_missing),
-            *(self.is_categorical, self._literal_starts, self._degrees),
-            total_h=float(h.sum()),
-            cut_discount=cut_discount,
-            gains=best,
-            choices=choices,
-        )
-        for literal in premise:
-            best[literal.column] = 0
-        return best, choices
+        """For each column, the profit of adding its best condition to a premise, and which that is.
+
+        `firing`, `g` and `h` are given on `rows`. `literal` reads a choice.
+        """
+        slots, n_columns, total_h = self._slots, len(self._offers), float(h.sum())
+        histogram = np.zeros((slots.starts[-1] + 1, 3))
+        gains.fill_histogram(slots.row_starts, slots.listed, rows, g, h, firing, histogram)
+        gains.fill_fullest(histogram, slots.starts, slots.fullest)
+        profits = np.empty(n_columns)
+        choices = np.empty((n_columns, 2 + gains.MOST_CATEGORIES), dtype=np.int64)
+        offered = self._term_starts, self._degrees, self._term_costs[int(for_last_class)]
+        sums = np.empty((4, self._most_terms))
+        gains.rate_terms(histogram, slots.starts, *offered, total_h, sums, profits, choices)
+        if len(self._set_columns):
+            sets = self._set_columns, self._shares, self._category_costs
+            gains.rate_category_sets(histogram, slots.starts, *sets, total_h, profits, choices)
+        return profits, choices
 
     def literal(self, column: int, choice: Ints) -> Literal:
-        kind, flag, size, *positions = choice.tolist()
-        if kind == gains.GRADED:
-            return self._flat[int(positions[0])]
-        if kind == gains.IS_MISSING:
-            return terms.missing_literal(column, bool(flag))
-        slots = self.bins.starts[column] + np.array(positions[:size])
-        if (names := self.categories[column]) is not None:
-            codes = self.bins.highest[slots].astype(int).tolist()
-            return terms.category_literal(column, names, codes, bool(flag))
-        below, above = self.bins.highest[slots[0]], self.bins.lowest[slots[0] + 1]
-        return terms.cut_literal(column, below, above, bool(flag))
+        """The condition that `rate` chose for a column. Its cost is then in `costs`."""
+        side, term, *slots = choice.tolist()
+        if term >= 0:
+            return self._listed(column, side, term)
+        slots = sorted(slots[:-term])
+        codes = self._offers[column].bins.distinct[np.array(slots) - self._slots.starts[column]]
+        first, *rest = codes.astype(int).tolist()
+        literal = Literal(column, "", (first, first, first, first), bool(side), tuple(rest))
+        self.costs.setdefault(literal, self._category_costs[slots].sum())
+        return literal
+
+    def _listed_literal(self, column: int, side: int, term: int) -> Literal:
+        offer, own = self._offers[column], self.settings.own_terms.get(column, ())
+        if term < len(own):
+            literal = own[term]
+        elif term >= len(offer.corners):
+            literal = Literal(column, "", MISSING, if_missing=1.0)
+        else:
+            literal = Literal(column, "", tuple(offer.corners[term].tolist()))
+            if terms.is_cut(literal):
+                literal = self._cut_below(column, literal.corners[0], upwards=True)
+        self.costs.setdefault(literal, offer.costs[term])
+        return self.opposite(literal) if side else literal
+
+    def opposite(self, literal: Literal) -> Literal:
+        """The condition of degree 1 − d, said without "not" wherever that can be done."""
+        a, b, c, d = literal.corners
+        column, distinct = literal.column, self._offers[literal.column].bins.distinct
+        is_learned = column not in self.settings.own_terms
+        turned = literal._replace(negated=not literal.negated)
+        if literal.kind is ConditionKind.MISSING:
+            turned = turned._replace(if_missing=1 - literal.if_missing)
+        elif literal.kind is ConditionKind.GRADED:
+            turned = turned._replace(name="", custom=False)
+            if terms.direction(literal):
+                turned = Literal(column, "", (-inf, -inf, a, b) if d == inf else (c, d, inf, inf))
+        elif is_learned and terms.is_cut(literal):
+            first_above = a if d == inf else np.nextafter(d, inf)
+            turned = self._cut_below(column, first_above, upwards=d < inf)
+        elif is_learned and len(distinct) == 2:
+            other = float(distinct.sum() - a)
+            turned = Literal(column, "", (other, other, other, other))
+        for term in self.settings.own_terms.get(column, ()):
+            if term._replace(name=turned.name, custom=turned.custom) == turned:
+                turned = term
+        self.costs.setdefault(turned, self.costs[literal])
+        return turned
+
+    def _cut_below(self, column: int, value: float, upwards: bool) -> Literal:
+        distinct = self._offers[column].bins.distinct
+        above = min(max(int(np.searchsorted(distinct, value)), 1), len(distinct) - 1)
+        return terms.cut_between(column, *distinct[above - 1 : above + 1].tolist(), upwards)
+
+
+def _bin_degrees(means: Floats, own: Sequence[Literal], corners: Floats) -> Floats:
+    """Terms × bins, for the user's terms or else for the plain terms with these corners."""
+    if own:
+        return Vocabulary.of(term._replace(column=0) for term in own).memberships(means[None])
+    # As arrays, for making a Literal of every term on offer would take longer than the fit.
+    degrees, zeros = np.empty((len(corners), len(means))), np.zeros(len(corners))
+    shapes = zeros.astype(np.int64), corners, zeros > 0, np.empty((len(corners), 0)), zeros
+    fill_memberships(means[None], 0, *shapes, degrees)
+    return degrees
+
+
+def neutral(literal: Literal, sample: WeightedRows) -> Literal:
+    """The literal, holding for a missing cell as far as it does on average for the known ones."""
+    cells = sample.values[literal.column, None]
+    weights = sample.weights * ~np.isnan(cells[0])
+    if literal.kind is ConditionKind.MISSING or not weights.any():
+        return literal
+    degrees = Vocabulary.of([literal._replace(column=0)]).memberships(cells)[0]
+    return literal._replace(if_missing=float(f"{degrees @ weights / weights.sum():.3g}"))

@@ -3,21 +3,23 @@
 import numpy as np
 
 from desrun.core.arrays import Floats
-from desrun.fuzzy.learners.compact.conditions import Conditions
-from desrun.fuzzy.learners.compact.terms import Premise, cut_literal, is_cut
+from desrun.fuzzy.learners.compact.conditions import ConditionTable
+from desrun.fuzzy.learners.compact.terms import Premise, cut_between, is_cut
 
 
 def sharpen_cuts(
-    conditions: Conditions, premise: Premise, k: int, weight: float, p: Floats
+    conditions: ConditionTable, premise: Premise, k: int, weight: float, p: Floats
 ) -> Premise:
     """The premise with each cut where the loss is least, given class k's probabilities `p`."""
-    if not any(map(is_cut, premise)):
+    own_terms = conditions.settings.own_terms
+    cuts = [literal for literal in premise if is_cut(literal) and literal.column not in own_terms]
+    if not cuts:
         return premise
     sample = conditions.sample
     p = np.clip(p.astype(np.float64), 1e-12, 1 - 1e-7)
     log_odds = np.log(p / (1 - p)) - weight * conditions.firing(premise)  # Without the rule.
     for position, literal in enumerate(premise):
-        if not is_cut(literal):
+        if literal not in cuts:
             continue
         rest = conditions.firing(premise[:position] + premise[position + 1 :])
         cells = sample.values[literal.column]
@@ -30,6 +32,7 @@ def sharpen_cuts(
         if len(gaps := np.flatnonzero(cells[:-1] < cells[1:])):
             upwards = literal.corners[3] == np.inf
             best = gaps[(cost_below[gaps] * (-1 if upwards else 1)).argmin()]
-            moved = cut_literal(literal.column, cells[best], cells[best + 1], upwards)
+            moved = cut_between(literal.column, *cells[best : best + 2].tolist(), upwards)
+            conditions.costs.setdefault(moved, conditions.costs[literal])
             premise = (*premise[:position], moved, *premise[position + 1 :])
     return premise

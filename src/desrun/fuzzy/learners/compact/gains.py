@@ -2,24 +2,20 @@
 
 With g = y - p and h = p(1 - p) for one class, and a premise that fires μ, let G = Σgμ, M = Σhμ
 and Q = Σhμ². With g centred, one Newton step on the new rule's weight and the class's intercept
-lowers twice the loss by G² / (Q - M²/Σh + ridge). That is the gain, if G is positive.
+lowers the loss by G² / 2(Q - M²/Σh + ridge). That is the gain, if G is positive.
 """
 
 import numpy as np
 
 from desrun.core.arrays import Array, kernel
 
-GRADED, CUT, CATEGORIES, IS_MISSING = range(4)
 MOST_CATEGORIES = 4
 GAIN_RIDGE = 1.5
-# Cuts and tests for a missing cell have many ways to look good by chance, so their gain pays this.
-_TOLL = 10.0
-_CATEGORY_DISCOUNT = 0.85  # For each category after the first.
 
 
 @kernel(fastmath={"contract"})
 def fill_histogram(
-    row_starts: Array, row_slots: Array, rows: Array, g: Array, h: Array, firing: Array, out: Array
+    row_starts: Array, listed: Array, rows: Array, g: Array, h: Array, firing: Array, out: Array
 ) -> None:
     """Sum G, M and Q into `out` (slots × 3). Its last row gets the totals."""
     total_g = total_m = total_q = 0.0
@@ -28,114 +24,125 @@ def fill_histogram(
             row_g, row_m = g[i] * firing[i], h[i] * firing[i]
             row_q = row_m * firing[i]
             total_g, total_m, total_q = total_g + row_g, total_m + row_m, total_q + row_q
-            for slot in row_slots[row_starts[rows[i]] : row_starts[rows[i] + 1]]:
+            for slot in listed[row_starts[rows[i]] : row_starts[rows[i] + 1]]:
                 out[slot, 0] += row_g
                 out[slot, 1] += row_m
                 out[slot, 2] += row_q
     out[-1, 0], out[-1, 1], out[-1, 2] = total_g, total_m, total_q
 
 
-@kernel(fastmath={"contract", "reassoc"})
-def rate_columns(
+@kernel()
+def fill_fullest(histogram: Array, starts: Array, fullest: Array) -> None:
+    """Give each column's fullest slot what its other slots leave of the totals."""
+    for j in range(len(fullest)):
+        g, m, q = histogram[-1, 0], histogram[-1, 1], histogram[-1, 2]
+        for slot in range(starts[j], starts[j + 1]):
+            g, m, q = g - histogram[slot, 0], m - histogram[slot, 1], q - histogram[slot, 2]
+        histogram[fullest[j], 0], histogram[fullest[j], 1], histogram[fullest[j], 2] = g, m, q
+
+
+@kernel(fastmath={"contract"})
+def rate_terms(
     histogram: Array,
     starts: Array,
-    fullest: Array,
-    share: Array,
-    has_missing: Array,
-    is_categorical: Array,
-    literal_starts: Array,
+    term_starts: Array,
     degrees: Array,
+    costs: Array,
     total_h: float,
-    cut_discount: float,
-    gains: Array,
+    sums: Array,
+    profits: Array,
     choices: Array,
 ) -> None:
-    """Fill each column's best gain, and its choice: the kind, a flag, and positions.
+    """Fill each column's best profit (gain less cost) among its listed terms and their opposites.
 
-    The positions are of a graded literal (a row of `degrees`, literals × bins), of the bin below
-    a cut, or of categories. The flag means "at least" for a cut, and "not" for the others.
+    `degrees` holds a block of slots × terms for each column in turn, and `costs` is 2 × terms:
+    those of the terms, and of their opposites. A choice is that side, then the term. `sums`
+    (4 × the most terms of a column) is room to work in.
     """
-    sums = np.empty((3, len(histogram)))
-    picked = np.empty(MOST_CATEGORIES, dtype=np.int64)
-    for j in range(len(gains)):
-        first, n_bins = starts[j], starts[j + 1] - starts[j] - 1
-        for part in range(3):
-            rest = histogram[-1, part]
-            for slot in range(n_bins + 1):
-                sums[part, slot] = histogram[first + slot, part]
-                rest -= sums[part, slot]
-            sums[part, fullest[j] - first] = rest
-        gs, ms, qs, shares = sums[0], sums[1], sums[2], share[first:]
-        blank = (gs[n_bins], ms[n_bins], qs[n_bins])
-        all_g, all_m = histogram[-1, 0] - blank[0], histogram[-1, 1] - blank[1]
-        all_q, fill = histogram[-1, 2] - blank[2], has_missing[j]
-        best, kind, flag, position, size = 0.0, GRADED, 0, 0, 1
-
-        for literal in range(literal_starts[j], literal_starts[j + 1]):
-            g = m = q = s = 0.0
-            row = degrees[literal]
-            for b in range(n_bins):
-                g += gs[b] * row[b]
-                m += ms[b] * row[b]
-                q += qs[b] * row[b] * row[b]
-                s += shares[b] * row[b]
-            gain = _gain(g, m, q, s * fill, blank, total_h)
-            if gain > best:
-                best, position = gain, literal
-
+    all_g, all_m, all_q = histogram[-1, 0], histogram[-1, 1], histogram[-1, 2]
+    gs, ms, qs, linear_qs = sums[0], sums[1], sums[2], sums[3]
+    offset, per_h = 0, 1 / total_h
+    for j in range(len(profits)):
+        first, n_terms = term_starts[j], term_starts[j + 1] - term_starts[j]
+        for term in range(n_terms):
+            gs[term] = ms[term] = qs[term] = linear_qs[term] = 0.0
+        for slot in range(starts[j], starts[j + 1]):
+            g, m, q = histogram[slot, 0], histogram[slot, 1], histogram[slot, 2]
+            row = degrees[offset : offset + n_terms]
+            offset += n_terms
+            if m > 0:
+                for term in range(n_terms):
+                    gs[term] += g * row[term]
+                    ms[term] += m * row[term]
+                    linear_qs[term] += q * row[term]
+                    qs[term] += q * row[term] * row[term]
+        own_costs, opposite_costs = costs[0, first:], costs[1, first:]
+        for term in range(n_terms):
+            opposite_q = all_q - 2 * linear_qs[term] + qs[term]
+            own = _gain(gs[term], ms[term], qs[term], per_h)
+            opposite = _gain(all_g - gs[term], all_m - ms[term], opposite_q, per_h)
+            gs[term], ms[term] = own - own_costs[term], opposite - opposite_costs[term]
+        best, best_side, best_term = -np.inf, 0, 0
         for side in range(2):
-            sign = 1.0 - 2 * side
-            g, m, q, s = all_g * side, all_m * side, all_q * side, 1.0 * side
-            if blank[1] > 0:
-                gain = _gain(g, m, q, 1 - s, blank, total_h) - _TOLL
-                if gain > best:
-                    best, kind, flag, size = gain, IS_MISSING, side, 1
-            if not is_categorical[j]:
-                for b in range(n_bins - 1):
-                    g, m, q = g + sign * gs[b], m + sign * ms[b], q + sign * qs[b]
-                    s += sign * shares[b]
-                    gain = cut_discount * _gain(g, m, q, s * fill, blank, total_h) - _TOLL
-                    if gain > best:
-                        best, kind, flag, position = gain, CUT, side, b
-                continue
-            # Greedily, and to half of the categories: the other side reaches the larger sets.
-            discount = 1.0
-            for count in range(min(MOST_CATEGORIES, max(1, n_bins // 2))):
-                top, pick = 0.0, -1
-                for b in range(n_bins):
-                    with_g, with_m, with_q = g + sign * gs[b], m + sign * ms[b], q + sign * qs[b]
-                    with_s = (s + sign * shares[b]) * fill
-                    gain = _gain(with_g, with_m, with_q, with_s, blank, total_h)
-                    for earlier in range(count):
-                        gain = 0.0 if picked[earlier] == b else gain
-                    if gain > top:
-                        top, pick = gain, b
-                if pick < 0:
-                    break
-                picked[count] = pick
-                g, m, q = g + sign * gs[pick], m + sign * ms[pick], q + sign * qs[pick]
-                s += sign * shares[pick]
-                # A margin, so that rounding never turns "is a" into "is not b".
-                if top * discount > best * 1.000001:
-                    best, kind, flag, size = top * discount, CATEGORIES, side, count + 1
-                    position = picked[0]
-                    for other in range(1, size):
-                        choices[j, 3 + other] = picked[other]
-                discount *= _CATEGORY_DISCOUNT
-        gains[j] = best
-        choices[j, 0], choices[j, 1], choices[j, 2], choices[j, 3] = kind, flag, size, position
+            for term in range(n_terms):
+                if sums[side, term] > best:
+                    best, best_side, best_term = sums[side, term], side, term
+        profits[j], choices[j, 0], choices[j, 1] = best, best_side, best_term
 
 
 @kernel()
-def _gain(
-    g: float,
-    m: float,
-    q: float,
-    if_missing: float,
-    blank: tuple[float, float, float],
+def rate_category_sets(
+    histogram: Array,
+    starts: Array,
+    columns: Array,
+    shares: Array,
+    costs: Array,
     total_h: float,
-) -> float:
-    g += if_missing * blank[0]
-    m += if_missing * blank[1]
-    q += if_missing * if_missing * blank[2]
-    return g * g / (max(q - m * m / total_h, 0.0) + GAIN_RIDGE) if g > 0 else 0.0
+    profits: Array,
+    choices: Array,
+) -> None:
+    """Let a set of categories, or its opposite, replace the choice of each of `columns`.
+
+    `shares` and `costs` are by slot. A set's choice is its side, minus its size, then its slots.
+    """
+    picked = np.empty(MOST_CATEGORIES, dtype=np.int64)
+    for j in columns:
+        blank = starts[j + 1] - 1
+        blank_g, blank_m, blank_q = histogram[blank, 0], histogram[blank, 1], histogram[blank, 2]
+        for side in range(2):
+            sign, cost, share = 1.0 - 2 * side, 0.0, 1.0 * side
+            g, m = (histogram[-1, 0] - blank_g) * side, (histogram[-1, 1] - blank_m) * side
+            q = (histogram[-1, 2] - blank_q) * side
+            # Greedily, and to half of the categories: the other side reaches the larger sets.
+            for count in range(min(MOST_CATEGORIES, (blank - starts[j]) // 2)):
+                top, pick = -np.inf, -1
+                for slot in range(starts[j], blank):
+                    if_missing = share + sign * shares[slot]
+                    profit = _gain(
+                        g + sign * histogram[slot, 0] + if_missing * blank_g,
+                        m + sign * histogram[slot, 1] + if_missing * blank_m,
+                        q + sign * histogram[slot, 2] + if_missing * if_missing * blank_q,
+                        1 / total_h,
+                    )
+                    profit -= cost + costs[slot]
+                    for earlier in range(count):
+                        profit = -np.inf if picked[earlier] == slot else profit
+                    if profit > top:
+                        top, pick = profit, slot
+                if pick < 0:
+                    break
+                picked[count] = pick
+                g, m = g + sign * histogram[pick, 0], m + sign * histogram[pick, 1]
+                q, share = q + sign * histogram[pick, 2], share + sign * shares[pick]
+                cost += costs[pick]
+                # A margin, so that rounding never turns "is a" into "is not b".
+                if top > profits[j] + 1e-6 * abs(top):
+                    profits[j], choices[j, 0], choices[j, 1] = top, side, -count - 1
+                    for position in range(count + 1):
+                        choices[j, 2 + position] = picked[position]
+
+
+@kernel()
+def _gain(g: float, m: float, q: float, per_h: float) -> float:
+    g = max(g, 0.0)
+    return 0.5 * g * g / (max(q - m * m * per_h, 0.0) + GAIN_RIDGE)

@@ -6,22 +6,43 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
-from desrun.core.arrays import Floats, Ints
+from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.parallel import chunks, thread_map
 
 
 @dataclass(frozen=True)
-class Sample:
-    """`values` is columns × rows. A row counts `weights` times."""
+class WeightedRows:
+    """Labelled rows, each of which counts `weights` times.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_columns, n_rows)
+    labels, weights : ndarray of shape (n_rows,)
+    is_blurred : bool
+        Whether they are copies of the real rows with noise added.
+    """
 
     values: Floats
     labels: Ints
     weights: Floats
+    is_blurred: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: Ints, weights: Floats) -> "Sample":
-        return Sample(self.values.take(rows, axis=1), self.labels[rows], weights)
+    @property
+    def caution(self) -> float:
+        """The share of the usual costs to charge: a handful of rows cannot save much loss."""
+        return min(1.0, float(self.weights.sum()) / 100)
+
+    @property
+    def shape_caution(self) -> float:
+        """The share to charge for narrow ramps and joined conditions, which blur keeps in check."""
+        return 0.1 if self.is_blurred else 1.0
+
+    def take(self, rows: Ints, weights: Floats) -> "WeightedRows":
+        """The rows at these positions, with new weights."""
+        return WeightedRows(self.values.take(rows, axis=1), self.labels[rows], weights)
 
 
 def weighted_counts(codes: Ints, weights: Floats, length: int = 0) -> Floats:
@@ -29,17 +50,25 @@ def weighted_counts(codes: Ints, weights: Floats, length: int = 0) -> Floats:
     return np.bincount(codes, weights, length).astype(np.float64, copy=False)
 
 
-def distinct_rows(sample: Sample) -> tuple[Ints, Floats]:
+def row_hashes(sample: WeightedRows, n_jobs: int | None = 1) -> Array:
+    """A number for each row, which is the same for its exact copies."""
+
+    def hashed(rows: slice) -> Array:
+        hashes: Array = hash_array(sample.labels[rows])
+        for cells in sample.values[:, rows]:
+            hashes = hash_array(hashes ^ cells.view(np.uint64))
+        return hashes
+
+    return np.concatenate(thread_map(hashed, chunks(len(sample), 1 << 15), n_jobs))
+
+
+def distinct_rows(sample: WeightedRows, n_jobs: int | None = 1) -> tuple[Ints, Floats]:
     """One position for each distinct row that has weight, and the row's total weight.
 
     The weights are scaled to sum to the number of observations, so their own scale has no effect.
-
-    They come in the order of their hashes, so the model depends neither on the order of the rows,
-    nor on whether a row is given twice or once with weight 2.
+    The rows come in the order of their hashes, so their given order has none either.
     """
-    hashes = hash_array(sample.labels)
-    for cells in sample.values:
-        hashes = hash_array(hashes ^ cells.view(np.uint64))
+    hashes = row_hashes(sample, n_jobs)
     _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
     totals = weighted_counts(group, sample.weights)
     copies = np.bincount(group[sample.weights > 0], minlength=len(first))[totals > 0]
@@ -49,7 +78,7 @@ def distinct_rows(sample: Sample) -> tuple[Ints, Floats]:
     return first, np.maximum(totals, 1e-20).astype(np.float32).astype(np.float64)
 
 
-def _independent_rows(sample: Sample, rows: Ints, copies: Ints) -> int:
+def _independent_rows(sample: WeightedRows, rows: Ints, copies: Ints) -> int:
     """How many observations these distinct rows stand for, if each was given `copies` times.
 
     Copies are new evidence only in a table so coarse that they arise by chance. A row may count
@@ -65,10 +94,11 @@ def _independent_rows(sample: Sample, rows: Ints, copies: Ints) -> int:
     return len(rows) + int(np.minimum(copies[repeated] - 1, expected.astype(np.int64)).sum())
 
 
-def draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def draw(importance: Floats, size: int, offset: float) -> tuple[Ints, Floats]:
     """At most about `size` positions, by importance, and the chance that each had.
 
-    Dividing by the chance makes a sum over the drawn rows an unbiased estimate of the whole sum.
+    The draw is systematic, from an `offset` between 0 and 1. Dividing by the chance makes a sum
+    over the drawn rows an estimate of the whole sum, which is unbiased over the offsets.
     """
     if len(importance) <= size:
         return np.arange(len(importance)), np.ones(len(importance))
@@ -78,6 +108,6 @@ def draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Ints,
         certain = chance >= 1
         chance *= max(1.0, (size - certain.sum()) / max(chance @ ~certain, 1e-30))
     chance = np.minimum(chance, 1)
-    marks = (np.cumsum(chance) + rng.random()).astype(np.int64)
+    marks = (np.cumsum(chance) + offset).astype(np.int64)
     drawn = np.flatnonzero(np.concatenate([marks[:1] > 0, marks[1:] > marks[:-1]]))
     return drawn, chance[drawn]

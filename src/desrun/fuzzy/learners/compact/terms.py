@@ -1,72 +1,125 @@
-"""The conditions that CompactFIS may put in a rule."""
+"""The terms that CompactFIS may use for a column, and what each costs.
+
+A cost is the log loss that a term must save beyond that of the plainest one. The more ways a
+kind of term has to fit noise, the more it costs.
+"""
+
+from functools import cache
+from itertools import combinations
+from math import ceil, floor, inf, log, log10
 
 import numpy as np
 
-from desrun.core.arrays import Floats
-from desrun.fuzzy.partitions import complements, numeric_terms, span
-from desrun.fuzzy.vocabulary import MISSING, Literal
+from desrun.core.arrays import Floats, Ints
+from desrun.fuzzy.learners.compact.bins import MOST_NUMERIC_BINS, BinnedColumn, quantiles
+from desrun.fuzzy.vocabulary import Literal
 
 Premise = tuple[Literal, ...]
 
+MISSING_COST = 1.0
+_NARROW_RAMP_COST = 3.0  # A ramp over the whole column is free.
+_TWO_SIDED_COST = 3.5
+_CUT_COST = 5.0  # Where it is one of many. The only cut of a column with two values is free.
+# How many steps between knots a two-sided term takes for its top, and for each of its sides.
+_TWO_SIDED_SHAPES = ((0, 2), (0, 3), (2, 1), (2, 2), (4, 1))
 
-def graded_literals(column: int, knots: Floats) -> list[Literal]:
-    """A numeric column's terms and their complements.
 
-    With five knots, low, medium and high peak at the first, third and fifth, and the other two
-    knots narrow them: what is very high is also high. Wide terms suit a steady trend, and narrow
-    ones a local effect. Fewer knots give plain triangles.
-    """
+def roundest(target: float, low: float, high: float) -> float:
+    """The number from `low` to `high` that has the fewest digits, and then is nearest `target`."""
+    if high - low > 1e-14 * abs(target) + 1e-290:
+        exponent = floor(log10(high - low))
+        for step in (100, 50, 10, 5, 1):
+            unit = step * 10.0**exponent
+            first, last = ceil(low / unit - 1e-9), floor(high / unit + 1e-9)
+            if first <= last:
+                multiple = min(max(round(target / unit), first), last)
+                number = float(f"{multiple * step}e{exponent}")  # From text, so 0.3 is 0.3.
+                if low <= number <= high:
+                    return number
+    return target
+
+
+def round_knots(column: BinnedColumn, n_knots: int) -> Floats:
+    """Where the column's ramps may start and end: round numbers near its quantiles."""
+    cells = column.distinct
+    if len(cells) < 3:
+        return np.empty(0)
+    levels = np.linspace(0.02, 0.98, n_knots)
+    knots = cells if len(cells) <= len(levels) else quantiles(cells, column.mass, levels)
     if len(knots) < 2:
-        return []
-    if len(knots) < 5:
-        terms = numeric_terms(column, knots)
-    else:
-        terms = [
-            Literal(column, "very low", span(knots, 0, 0)),
-            *numeric_terms(column, knots[::2]),
-            Literal(column, "very high", span(knots, 4, 4)),
-            Literal(column, "near the middle", span(knots, 2, 2)),
-        ]
-    literals = terms + complements(terms)
-    if len(knots) > 3:
-        literals.append(Literal(column, "below the middle", span(knots[[1, -2]], 0, 0)))
-        literals.append(Literal(column, "above the middle", span(knots[[1, -2]], 1, 1)))
-    return literals
+        knots = cells[[0, -1]]
+    slack = np.diff(knots) / 4
+    lows = np.maximum(knots - np.concatenate([slack[:1], slack]), cells[0])
+    highs = np.minimum(knots + np.concatenate([slack, slack[-1:]]), cells[-1])
+    return np.array(list(map(roundest, knots.tolist(), lows.tolist(), highs.tolist())))
 
 
-def cut_literal(column: int, below: float, above: float, upwards: bool) -> Literal:
-    """A sharp test, at a short number in the middle half of the gap between two values."""
-    middle, gap = below + (above - below) / 2, above - below
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    cut = next(number for number in rounded if abs(number - middle) <= gap / 4)
-    if not below < cut < above:  # Neighbouring floats have nothing between them.
-        cut = float(above if upwards else below)
-    text = repr(cut).removesuffix(".0")
-    if upwards:
-        return Literal(column, f"at least {text}", (cut, cut, np.inf, np.inf))
-    return Literal(column, f"at most {text}", (-np.inf, -np.inf, cut, cut))
+@cache
+def _shapes(n_knots: int) -> tuple[Ints, Floats]:
+    """Corners as positions among the knots, with `n_knots` for infinity, and each one's cost."""
+    ramps = [(a, b, n_knots, n_knots) for a, b in combinations(range(n_knots), 2)]
+    costs = [_NARROW_RAMP_COST * (1 - (b - a) / (n_knots - 1)) for a, b, _, _ in ramps]
+    middles = [
+        (peak - width, peak, peak + top, peak + top + width)
+        for peak in range(1, n_knots - 1)
+        for top, width in _TWO_SIDED_SHAPES
+        if peak >= width and peak + top + width < n_knots
+    ]
+    if 3 <= n_knots < 5:
+        middles = [(0, 1, n_knots - 2, n_knots - 1)]
+    shapes = np.array(ramps + middles, dtype=np.int64).reshape(-1, 4)
+    return shapes, np.array(costs + [_TWO_SIDED_COST] * len(middles))
 
 
-def category_literal(column: int, names: list[str], codes: list[int], negated: bool) -> Literal:
-    first, *rest = sorted(codes)
-    name = f"one of {{{', '.join(names[code] for code in (first, *rest))}}}"
-    return Literal(column, name if rest else names[first], (first,) * 4, negated, tuple(rest))
+def numeric_terms(
+    column: BinnedColumn, knots: Floats, graded_share: float
+) -> tuple[Floats, Floats]:
+    """The corners (terms × 4) and costs of the rising ramps, two-sided terms and rising cuts.
 
-
-def missing_literal(column: int, negated: bool) -> Literal:
-    return Literal(column, "missing", MISSING, negated, if_missing=float(not negated))
-
-
-def is_graded(literal: Literal) -> bool:
-    a, b, c, d = literal.corners
-    return a < b or c < d
-
-
-def is_cut(literal: Literal) -> bool:
-    return not is_graded(literal) and (
-        literal.corners[0] == -np.inf or literal.corners[3] == np.inf
+    The graded terms cost the share `graded_share` of what they usually do.
+    """
+    shapes, costs = _shapes(len(knots))
+    graded = np.append(knots, inf)[shapes]
+    # A ramp with no value on its slope is a cut, and is offered as one.
+    before_top = np.searchsorted(column.distinct, graded[:, 1])
+    sloped = before_top > np.searchsorted(column.distinct, graded[:, 0], "right")
+    sloped |= graded[:, 2] < inf
+    cuts = np.full((max(len(column.lowest) - 1, 0), 4), inf)
+    cuts[:, :2] = column.lowest[1:, None]
+    cut_cost = _CUT_COST * log(max(len(cuts), 1)) / log(MOST_NUMERIC_BINS)
+    return np.vstack([graded[sloped], cuts]), np.append(
+        graded_share * costs[sloped], [cut_cost] * len(cuts)
     )
 
 
-def is_missing(literal: Literal) -> bool:
-    return literal.corners is MISSING
+def cut_between(column: int, below: float, above: float, upwards: bool) -> Literal:
+    """A sharp test that parts two neighbouring values, at a round number."""
+    edge = above if upwards else below
+    if above - below == 1 and edge.is_integer():
+        cut = edge
+    else:
+        margin = (above - below) / 4
+        cut = roundest(below + 2 * margin, below + margin, above - margin)
+        cut = cut if below < cut < above else edge  # Neighbouring floats have nothing between.
+    return Literal(column, "", (cut, cut, inf, inf) if upwards else (-inf, -inf, cut, cut))
+
+
+def direction(literal: Literal) -> int:
+    """1 if a numeric literal's degree never falls as its cell grows, -1 if never rises, else 0."""
+    a, _, _, d = literal.corners
+    if literal.pieces:
+        return 0
+    return ((d == inf) - (a == -inf)) * (-1 if literal.negated else 1)
+
+
+def is_cut(literal: Literal) -> bool:
+    """Whether the literal is one sharp threshold."""
+    a, b, c, d = literal.corners
+    return a == b and c == d and direction(literal) != 0
+
+
+def category_costs(column: BinnedColumn, n_rows: float) -> Floats:
+    """What each category costs in a set: infinity, unless enough of the `n_rows` rows have it."""
+    least_rows = min(n_rows / 10, np.clip(n_rows / 100, 10, 100))
+    cost = 0.6 + 0.5 * log(max(len(column.distinct), 3) / 3)
+    return np.where(column.mass >= least_rows * (1 - 1e-6), cost, inf)

@@ -1,123 +1,174 @@
-"""The course of one fit: a draft, then rounds of revision on rows chosen with its help."""
+"""The course of one fit: a draft, rounds of revision, and the final weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
-from scipy.special import softmax
 
 from desrun.core.arrays import Floats, Ints
-from desrun.core.parallel import chunks
+from desrun.core.parallel import chunks, thread_map
 from desrun.fuzzy.learners.compact import blur
-from desrun.fuzzy.learners.compact.bins import distinct_cells
-from desrun.fuzzy.learners.compact.conditions import Conditions
-from desrun.fuzzy.learners.compact.learner import Learner, Rule
-from desrun.fuzzy.learners.compact.sample import Sample, draw, weighted_counts
-from desrun.fuzzy.learners.compact.search import Search
-from desrun.fuzzy.learners.compact.terms import is_cut, is_missing
-from desrun.fuzzy.partitions import trimmed_knots
-from desrun.fuzzy.rulebase import RuleBase
+from desrun.fuzzy.learners.compact.conditions import ConditionTable, neutral
+from desrun.fuzzy.learners.compact.controls import ColumnSettings
+from desrun.fuzzy.learners.compact.draft import Rule, RuleDraft, by_class, intercepts_alone
+from desrun.fuzzy.learners.compact.sample import WeightedRows, distinct_rows, draw, weighted_counts
+from desrun.fuzzy.learners.compact.terms import is_cut
+from desrun.fuzzy.learners.compact.weights import RuleWeights
+from desrun.fuzzy.rulebase import RuleBase, index_premises
+from desrun.fuzzy.vocabulary import Literal
 
 _N_REVISIONS = 3
-N_STEPS = _N_REVISIONS + 2
-_WARY_CUT_DISCOUNT = 0.7
-_CLEARLY_BETTER = 0.85
-# The search works on a sample of at most this many rows, and fewer if they are wide.
+N_STEPS = _N_REVISIONS + 1
+# The fit works on a sample of at most this many rows, and fewer if they are wide.
 _FEWEST_ROWS, _MOST_ROWS = 4000, 50_000
 _MOST_CELLS = 1 << 25
+_CELLS_WORTH_THREADS = 1 << 18
 
 
 @dataclass(frozen=True)
-class Training:
-    """Everything about a fit but its rows and its budget of rules."""
+class RuleTrainer:
+    """Everything about a fit but its rows and its budget of rules.
 
-    data: Sample
-    categories: list[list[str] | None]
+    Attributes
+    ----------
+    settings : ColumnSettings
+    n_classes : int
+    longest : int
+        The most conditions in a rule.
+    seed : int
+        Seeds the sample of rows, if there are too many to use them all.
+    n_jobs : int or None
+    """
+
+    settings: ColumnSettings
     n_classes: int
-    n_terms: int
     longest: int
     seed: int
+    n_jobs: int | None
 
-    def learn(self, rows: Ints, weights: Floats, budget: int, step: Callable[[], None]) -> RuleBase:
-        """Rules for these distinct rows of the data. `step` is called N_STEPS times."""
+    def learn(self, data: WeightedRows, budget: int, step: Callable[[], None]) -> RuleBase:
+        """At most `budget` rules for `data`. `step` is called N_STEPS times."""
+        rows, weights = distinct_rows(data, self.n_jobs)
         rng = np.random.default_rng(self.seed)
-        affordable = _MOST_CELLS // (len(self.categories) + 2 * budget)
-        size = min(max(affordable, _FEWEST_ROWS), _MOST_ROWS)
-        labels = self.data.labels[rows]
-        class_weights = weighted_counts(labels, weights, self.n_classes)
-        balanced = weights / class_weights[labels] / np.count_nonzero(class_weights)
-
-        def drawn(importance: Floats) -> Sample:
-            """A third of the draw is shared equally among the classes, so that none is lost."""
-            positions, chance = draw(importance / importance.sum() + balanced / 2, size, rng)
-            return self.data.take(rows[positions], weights[positions] / chance)
-
-        sample = drawn(weights)
-        origins = self._first_knots(sample)
-        conditions = Conditions(sample, self.categories, origins)
-        learner = self._draft(conditions, class_weights, budget, rng)
+        sample = self._drawn(data, rows, weights, weights, budget, rng)
+        n_jobs = self.n_jobs if sample.values.size >= _CELLS_WORTH_THREADS else 1
+        draft = RuleDraft(ConditionTable(sample, self.settings, None, n_jobs), self.n_classes)
+        # Most of what parts two classes adds up column by column, so that is learned first.
+        draft.revise(budget, budget // 2, 1 if self.n_classes == 2 else self.longest)
+        if len(sample) < len(rows):
+            misfit = self._misfit(data, self._rule_base(draft.rules, sample))[rows]
+            importance = weights * (np.sqrt(misfit) + 0.02)
+            sample = self._drawn(data, rows, weights, importance, budget, rng)
+            draft.move_to(sample)
+        elif (n_copies := blur.copies_wanted(len(rows), draft.unexplained)) > 1:
+            draft.move_to(self._blurred(sample, n_copies, draft.rules))
         step()
 
-        n_copies = min(blur.copies_wanted(len(rows)), size // len(rows) - 1)
-        if len(rows) > size:
-            misfit = self._misfit(learner.rule_base())[rows]
-            learner.move_to(drawn(weights * (np.sqrt(misfit) + 0.02)))
-        elif n_copies > 1:
-            # Blur would hide the sharp thresholds and telling gaps that the draft has found.
-            exact = {one.column for one in learner.literals if is_cut(one) or is_missing(one)}
-            learner.move_to(blur.blurred(sample, n_copies, exact, conditions.is_categorical, rng))
-        step()
-
+        is_settled = False
         for _ in range(_N_REVISIONS):
-            learner.grow(budget + max(2, budget // 3))
-            learner.prune(budget)
-            learner.vary()
-            learner.prune(budget)
-            learner.tune(origins)
+            if not is_settled:
+                before = set(draft.rules)
+                draft.revise(budget, max(2, budget // 3), self.longest)
+                is_settled = before == set(draft.rules)
             step()
-        learner.fit_weights(most_steps=10, tolerance=1e-5)
-        return learner.rule_base()
+        draft.sharpen(draft.rules)
 
-    def _draft(
-        self, conditions: Conditions, class_weights: Floats, budget: int, rng: np.random.Generator
-    ) -> Learner:
-        """A draft that takes sharp cuts readily if it is clearly the better, else a wary one.
+        model = draft.model.calibrated()
+        added = model.weights * (model.firing @ model.sample.weights)
+        rules = list(draft.rules)
+        # By class, and in a class those that add most first.
+        order = [at for at in np.lexsort((-added, model.classes)) if added[at] or not rules[at][1]]
+        final = {rules[at]: model.weights[at] for at in order}
+        return self._rule_base(final, sample, _spare_terms(draft.conditions.knots, final))
 
-        Cuts flatter themselves on smooth data, while graded terms only come near a true threshold.
+    def reweigh(self, data: WeightedRows, rules: Sequence[Rule], spare: list[Literal]) -> RuleBase:
+        """Exactly these rules, in this order, with weights for `data`. See `_rule_base`."""
+        rows, weights = distinct_rows(data, self.n_jobs)
+        rng = np.random.default_rng(self.seed)
+        sample = self._drawn(data, rows, weights, weights, len(rules), rng)
+        start = by_class(intercepts_alone(sample, self.n_classes) | dict.fromkeys(rules, 0.0))
+        base = self._rule_base(start, sample, with_intercepts=True)
+
+        def weighed(rows: WeightedRows) -> RuleWeights:
+            firing = base.firing(rows.values).astype(np.float32)
+            return RuleWeights(rows, firing, base.classes, base.weights)
+
+        first = weighed(sample)
+        model = first.calibrated()
+        if (n_copies := blur.copies_wanted(len(rows), model.loss / (first.loss + 1e-9))) > 1:
+            model = weighed(self._blurred(sample, n_copies, rules)).calibrated()
+        fitted = dict(zip(start, model.weights, strict=True))
+        return self._rule_base(dict.fromkeys(rules, 0.0) | fitted, sample, spare)
+
+    def _blurred(self, sample: WeightedRows, n_copies: int, rules: Iterable[Rule]) -> WeightedRows:
+        """Columns with sharp cuts or the user's terms stay exact, for blur would hide an edge."""
+        exact = {literal.column for _, premise in rules for literal in premise if is_cut(literal)}
+        exact |= {*self.settings.own_terms, *np.flatnonzero(self.settings.is_categorical).tolist()}
+        columns = [j for j in range(len(sample.values)) if j not in exact]
+        return blur.blurred(sample, n_copies, columns)
+
+    def _drawn(
+        self,
+        data: WeightedRows,
+        rows: Ints,
+        weights: Floats,
+        importance: Floats,
+        n_rules: int,
+        rng: np.random.Generator,
+    ) -> WeightedRows:
+        """As many of `rows` as are affordable, weighted to stand for them all.
+
+        A third of the draw is shared equally among the classes, so that none is lost.
         """
-        log_priors = np.log(class_weights + 0.01)
-        intercepts = log_priors - log_priors.mean()
+        affordable = _MOST_CELLS // (len(data.values) + 2 * n_rules)
+        size = min(max(affordable, _FEWEST_ROWS), _MOST_ROWS)
+        labels = data.labels[rows]
+        class_weights = weighted_counts(labels, weights)
+        balanced = weights / class_weights[labels] / np.count_nonzero(class_weights)
+        positions, chance = draw(importance / importance.sum() + balanced / 2, size, rng.random())
+        return data.take(rows[positions], weights[positions] / chance)
 
-        def draft(cut_discount: float) -> Learner:
-            rules: dict[Rule, float] = {(k, ()): start for k, start in enumerate(intercepts)}
-            learner = Learner(conditions, rules, Search(self.longest, cut_discount), rng)
-            learner.grow(2 * budget)
-            learner.prune(budget)
-            learner.vary()
-            learner.prune(budget)
-            return learner
+    def _rule_base(
+        self,
+        rules: dict[Rule, float],
+        sample: WeightedRows,
+        spare: Sequence[Literal] = (),
+        with_intercepts: bool = False,
+    ) -> RuleBase:
+        """Its vocabulary also keeps the `spare` terms and the user's, for plots and edits."""
+        listed = [rule for rule in rules if rule[1] or with_intercepts]
+        own = [term for terms in self.settings.own_terms.values() for term in terms]
+        literals = dict.fromkeys([*(one for _, premise in listed for one in premise), *own])
+        final = {literal: neutral(literal, sample) for literal in literals}
+        premises = [[final[literal] for literal in premise] for _, premise in listed]
+        unused = [[term] for term in (*(final[term] for term in own), *spare)]
+        vocabulary, positions = index_premises(premises + unused)
+        return RuleBase(
+            vocabulary,
+            positions[: len(listed)],
+            np.array([k for k, _ in listed], dtype=np.int64),
+            np.array([rules[rule] for rule in listed], dtype=np.float64),
+            np.array([rules[k, ()] for k in range(self.n_classes)]),
+            link="softmax",
+        )
 
-        sharp = draft(1.0)
-        if not any(map(is_cut, sharp.literals)):
-            sharp.search = Search(self.longest, _WARY_CUT_DISCOUNT)
-            return sharp
-        wary = draft(_WARY_CUT_DISCOUNT)
-        return sharp if sharp.cost < _CLEARLY_BETTER * wary.cost else wary
+    def _misfit(self, data: WeightedRows, base: RuleBase) -> Floats:
+        """For every row, the probability that the rules give to the wrong classes."""
 
-    def _first_knots(self, sample: Sample) -> list[Floats]:
-        return [
-            trimmed_knots(*distinct_cells(cells, sample.weights)[:2], self.n_terms)
-            if names is None
-            else np.empty(0)
-            for cells, names in zip(sample.values, self.categories, strict=True)
-        ]
+        def misfit(rows: slice) -> Floats:
+            p = base.probabilities(base.scores(np.ascontiguousarray(data.values[:, rows])))
+            return 1 - p[np.arange(len(p)), data.labels[rows]]
 
-    def _misfit(self, base: RuleBase) -> Floats:
-        """For every row of the data, the probability that the rules give to the wrong classes."""
-        misfit = np.empty(len(self.data))
-        for rows in chunks(
-            len(misfit), _MOST_CELLS // 16 // (len(self.categories) + self.n_classes)
-        ):
-            p = softmax(base.scores(np.ascontiguousarray(self.data.values[:, rows])), axis=1)
-            misfit[rows] = 1 - p[np.arange(len(p)), self.data.labels[rows]]
-        return misfit
+        size = _MOST_CELLS // 32 // (len(data.values) + self.n_classes)
+        return np.concatenate(thread_map(misfit, chunks(len(data), size), self.n_jobs))
+
+
+def _spare_terms(knots: list[Floats], rules: dict[Rule, float]) -> list[Literal]:
+    """The widest ramp of each numeric column that no rule uses, so that it can be plotted."""
+    used = {literal.column for _, premise in rules for literal in premise}
+    return [
+        Literal(j, "", (float(own[0]), float(own[-1]), inf, inf))
+        for j, own in enumerate(knots)
+        if len(own) and j not in used
+    ]

@@ -1,103 +1,121 @@
 """Rule weights under the logistic loss: fitting them, and finding the rules that matter least."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, inv
 
 from desrun.core.arrays import Bools, Floats, Ints
-from desrun.core.parallel import chunks
-from desrun.fuzzy.learners.compact.sample import Sample
+from desrun.core.parallel import chunks, thread_map
+from desrun.fuzzy.learners.compact.sample import WeightedRows
 
-RIDGE = 1.0
 INTERCEPT_RIDGE = 0.01
-KNEE = 1.5
+FIRST_RIDGE, _LEAST_RIDGE, _MOST_RIDGE = 0.5, 0.03, 2.0
+_STANDARD_ERRORS_OFF = 0.7
 _CLASSES_A_GROUP = 32
-
-
-def softmax_loss(scores: Floats, labels: Ints, weights: Floats) -> float:
-    """The summed log loss. Turns `scores` (classes × rows) into probabilities, in place."""
-    scores -= scores.max(axis=0)
-    own = scores[labels, np.arange(len(labels))]
-    # Smaller probabilities change nothing, and their products would be slow subnormal numbers.
-    np.exp(np.maximum(scores, -25, out=scores), out=scores)
-    totals = scores.sum(axis=0)
-    scores /= totals
-    return float(weights @ (np.log(totals) - own))
+_ROWS_A_BLOCK = 8192  # Fixed, so that sums are the same on any number of threads.
 
 
 @dataclass
-class Logistic:
-    """A model on one sample. Each row of `firing` adds, times its weight, to one class's score.
+class RuleWeights:
+    """Rules' weights on some rows, with the loss and the probabilities that they give.
 
-    The rows are sorted by class, and each class's first row is all ones: its intercept.
+    Attributes
+    ----------
+    sample : WeightedRows
+    firing : ndarray of shape (n_rules + n_classes, n_rows)
+        Sorted by class. Each class's first row is all ones, for its intercept.
+    classes, weights : ndarray of shape (n_rules + n_classes,)
+        Each row of `firing` adds, times its weight, to the score of its class.
+    ridge : float
+        A rule's weight w adds ridge × w² / 2 to the loss.
+    shrinkage : ndarray or float
+        It also adds shrinkage × w.
+    n_jobs : int or None
     """
 
-    sample: Sample
+    sample: WeightedRows
     firing: Floats
     classes: Ints
     weights: Floats
+    ridge: float = FIRST_RIDGE
+    shrinkage: Floats | float = 0.0
+    n_jobs: int | None = 1
 
     def __post_init__(self) -> None:
         self.is_rule: Bools = np.concatenate([[False], self.classes[1:] == self.classes[:-1]])
         edges = [*np.flatnonzero(~self.is_rule).tolist(), len(self.classes)]
         self.blocks = list(map(slice, edges, edges[1:]))
-        self.ridge = np.where(self.is_rule, RIDGE, INTERCEPT_RIDGE)
+        self._ridges = np.where(self.is_rule, self.ridge, INTERCEPT_RIDGE)
+        self._row_blocks = chunks(len(self.sample), _ROWS_A_BLOCK)
         self.probabilities = np.empty((len(self.blocks), len(self.sample)), dtype=np.float32)
-        weights = self.weights.astype(np.float32)
-        for scores, block in zip(self.probabilities, self.blocks, strict=True):
-            np.dot(weights[block], self.firing[block], out=scores)
-        self.loss = softmax_loss(self.probabilities, self.sample.labels, self.sample.weights)
-        cost, self._penalty_slope, self._penalty_bend = self.penalty(self.weights)
-        self.loss += cost
+        misfit = sum(thread_map(self._fill_probabilities, self._row_blocks, self.n_jobs))
+        penalty = self.weights @ (self._ridges * self.weights / 2 + self.shrinkage)
+        self.loss = misfit + float(penalty)
 
-    def penalty(self, weights: Floats) -> tuple[float, Floats, Floats]:
-        """The penalty on these weights, and its first and second derivatives.
+    def _fill_probabilities(self, rows: slice) -> float:
+        """Returns the rows' summed log loss."""
+        scores, weights = self.probabilities[:, rows], self.weights.astype(np.float32)
+        for k, block in enumerate(self.blocks):
+            scores[k] = weights[block] @ self.firing[block, rows]
+        scores -= scores.max(axis=0)
+        own = scores[self.sample.labels[rows], np.arange(scores.shape[1])]
+        # Smaller probabilities change nothing, and their products would be slow subnormal numbers.
+        np.exp(np.maximum(scores, -25, out=scores), out=scores)
+        totals = scores.sum(axis=0)
+        scores /= totals
+        return float(self.sample.weights[rows] @ (np.log(totals) - own))
 
-        It is a ridge near zero and linear far from it (pseudo-Huber). A pure ridge would reward
-        splitting one strong rule into several near copies.
-        """
-        stretch = np.hypot(1, weights / KNEE)
-        cost = float(self.ridge @ (stretch - 1)) * KNEE**2
-        return cost, self.ridge * weights / stretch, self.ridge / stretch**3
-
-    def residuals(self, k: int) -> tuple[Floats, Floats]:
+    def residuals(self, k: int, rows: slice = slice(None)) -> tuple[Floats, Floats]:
         """Class k's y - p and p(1 - p), times the rows' weights."""
-        p, weights = self.probabilities[k], self.sample.weights
-        return weights * ((self.sample.labels == k) - p), weights * (p * (1 - p) + 1e-9)
+        p, weights = self.probabilities[k, rows], self.sample.weights[rows]
+        return weights * ((self.sample.labels[rows] == k) - p), weights * (p * (1 - p) + 1e-9)
 
     @cached_property
     def hessians(self) -> list[tuple[slice, Floats]]:
-        """The Hessian's diagonal blocks, each with its rows. Up to 32 classes, there is just one.
+        """The Hessian's diagonal blocks, each with its rules. Up to 32 classes, there is just one.
 
         Dropping the terms between groups of classes keeps the cost linear in their number.
         """
-        return [self._hessian(group) for group in chunks(len(self.blocks), _CLASSES_A_GROUP)]
+        found = []
+        for group in chunks(len(self.blocks), _CLASSES_A_GROUP):
+            rules = slice(self.blocks[group][0].start, self.blocks[group][-1].stop)
+            parts = thread_map(partial(self._hessian, group, rules), self._row_blocks, self.n_jobs)
+            hessian = sum(parts[1:], parts[0])
+            # This 1e-4 and the 1e-6 below cover rounding, which could make the matrix indefinite.
+            np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + self._ridges[rules])
+            found.append((rules, hessian))
+        return found
 
-    def _hessian(self, group: slice) -> tuple[slice, Floats]:
-        rows = slice(self.blocks[group][0].start, self.blocks[group][-1].stop)
-        firing, root = self.firing[rows], np.sqrt(self.sample.weights).astype(np.float32)
+    def _hessian(self, group: slice, rules: slice, rows: slice) -> Floats:
+        firing, probabilities = self.firing[rules, rows], self.probabilities[group, rows]
+        root = np.sqrt(self.sample.weights[rows]).astype(np.float32)
         if len(self.blocks) == 2:  # Both classes share one p(1 - p), so one product does it all.
-            scaled = firing * (root * np.sqrt(self.probabilities.prod(axis=0)))
+            scaled = firing * (root * np.sqrt(probabilities.prod(axis=0)))
             signs = 1.0 - 2 * self.classes
             hessian: Floats = (scaled @ scaled.T) * np.outer(signs, signs)
-        else:
-            scaled = (root * self.probabilities[group])[self.classes[rows] - group.start]
-            scaled *= firing
-            hessian = -(scaled @ scaled.T).astype(np.float64)
-            for p, block in zip(self.probabilities[group], self.blocks[group], strict=True):
-                own = slice(block.start - rows.start, block.stop - rows.start)
-                hessian[own, own] = (scaled[own] * (root * (1 + 1e-6 - p))) @ firing[own].T
-        # This 1e-4 and the 1e-6 above cover rounding, which could make the matrix indefinite.
-        np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + self._penalty_bend[rows])
-        return rows, hessian
+            return hessian
+        scaled = (root * probabilities)[self.classes[rules] - group.start]
+        scaled *= firing
+        hessian = -(scaled @ scaled.T).astype(np.float64)
+        for p, block in zip(probabilities, self.blocks[group], strict=True):
+            own = slice(block.start - rules.start, block.stop - rules.start)
+            hessian[own, own] = (scaled[own] * (root * (1 + 1e-6 - p))) @ firing[own].T
+        return hessian
 
-    def newton_step(self) -> "Logistic":
+    def _descent(self, rows: slice) -> Floats:
+        return np.concatenate(
+            [
+                self.firing[block, rows] @ self.residuals(k, rows)[0].astype(np.float32)
+                for k, block in enumerate(self.blocks)
+            ]
+        )
+
+    def newton_step(self) -> "RuleWeights":
         """A step that lowers the loss and keeps the rules' weights non-negative, or none."""
-        descent = -self._penalty_slope
-        for k, block in enumerate(self.blocks):
-            descent[block] += self.firing[block] @ self.residuals(k)[0].astype(np.float32)
+        descent = -self._ridges * self.weights - self.shrinkage
+        descent = sum(thread_map(self._descent, self._row_blocks, self.n_jobs), descent)
         step = np.concatenate(
             [
                 _bounded_step(hessian, descent[rows], self.weights[rows], self.is_rule[rows])
@@ -107,12 +125,13 @@ class Logistic:
         # A rare class has little curvature at first, and a full step would overshoot by far.
         step *= min(1.0, 8 / max(np.abs(step).max(), 1e-9))
         for length in (1, 0.5, 0.2, 0.05):
-            moved = Logistic(self.sample, self.firing, self.classes, self.weights + length * step)
+            moved = replace(self, weights=self.weights + length * step)
             if moved.loss < self.loss:
                 return moved
         return self
 
-    def fitted(self, most_steps: int, tolerance: float) -> "Logistic":
+    def fitted(self, most_steps: int, tolerance: float) -> "RuleWeights":
+        """Newton steps, until one saves less than the share `tolerance` of the loss."""
         model = self
         for _ in range(most_steps):
             before, model = model.loss, model.newton_step()
@@ -120,9 +139,32 @@ class Logistic:
                 break
         return model
 
-    def pruned_weights(self, cost: float, must: int, may: int) -> Floats:
-        """The weights with up to `may` rules at zero: `must`, and any worth less than `cost`.
+    def with_fitted_ridge(self) -> "RuleWeights":
+        """The same weights, under the ridge that is the normal prior of their own spread.
 
+        It is strong where the classes overlap, and weak where they can be told apart.
+        """
+        if not self.is_rule.any():
+            return self
+        spread = np.mean(self.weights[self.is_rule] ** 2)
+        return replace(self, ridge=1 / np.clip(spread, 1 / _MOST_RIDGE, 1 / _LEAST_RIDGE))
+
+    def calibrated(self) -> "RuleWeights":
+        """The final weights, each shrunk by part of its standard error.
+
+        A rule was chosen for looking strong on these rows, so its fitted weight is too high.
+        """
+        model = self
+        for _ in range(2):
+            model = model.fitted(20, 1e-3).with_fitted_ridge()
+        errors = np.sqrt(np.concatenate([inv(hessian).diagonal() for _, hessian in model.hessians]))
+        shrinkage = np.where(self.is_rule, self.sample.caution * _STANDARD_ERRORS_OFF / errors, 0)
+        return replace(model, shrinkage=shrinkage).fitted(10, 1e-5)
+
+    def pruned_weights(self, costs: Floats, must: int, may: int) -> tuple[Floats, Floats]:
+        """The weights with up to `may` rules at zero, and what each rule is worth.
+
+        The `must` least profitable rules go, and any that is worth less than its cost.
         A rule's worth is w² / (2 H⁻¹[p, p]): what the loss would rise by without it, once the
         other weights had made up for it. They are updated so after each deletion.
         """
@@ -133,15 +175,15 @@ class Logistic:
         updates = np.zeros((may, len(weights)))
         for deleted in range(may):
             worth = np.maximum(weights, 0) ** 2 / (2 * np.maximum(variances, 1e-300))
-            weakest = np.where(live, worth, np.inf).argmin()
-            if deleted >= must and worth[weakest] >= cost:
+            weakest = np.where(live, worth - costs, np.inf).argmin()
+            if deleted >= must and worth[weakest] >= costs[weakest]:
                 break
             column = inverse[weakest] - updates[:deleted, weakest] @ updates[:deleted]
             weights -= column * (weights[weakest] / column[weakest])
             updates[deleted] = column / np.sqrt(column[weakest])
             variances -= updates[deleted] ** 2
             live[weakest] = False
-        return np.where(self.is_rule, np.maximum(weights, 1e-6) * live, weights)
+        return np.where(self.is_rule, np.maximum(weights, 1e-6) * live, weights), worth
 
 
 def _bounded_step(hessian: Floats, descent: Floats, weights: Floats, is_rule: Bools) -> Floats:
