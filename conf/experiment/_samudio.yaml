@@ -21,6 +21,7 @@ experiment:
     yeast: [4]
     segment: [2]
     optdigits: [0]
+  no_categorical: [random_forest]  # It has no such parameter, and reads them as numbers.
 
 hydra:
   mode: MULTIRUN

@@ -116,7 +116,9 @@ table-22:
   errata: [S1, S2, S7, S10]
   sweep:
     dataset: german,ring,sonar,spambase,spectfheart,twonorm,wdbc_keel,movement_libras,penbased,satimage,texture
-    method: randomfis
+    method: randomfis,farc_hd,sgerd,fh_gbml,2slave
+  also:
+    - method: furia,compactfis
 table-23:
   about: Mean ranks of Table 22, by accuracy
   like: table-22
@@ -124,6 +126,7 @@ table-23:
   source: '22'
   measure: accuracy
   errata: [S2]
+  also: []
 table-24:
   about: Holm's test on Table 22, by accuracy
   like: table-23
@@ -136,6 +139,7 @@ table-25:
   source: '22'
   measure: rules
   errata: [S1]
+  also: []
 table-26:
   about: Holm's test on Table 22, by rules
   like: table-25
@@ -144,11 +148,14 @@ table-26:
 table-27:
   about: RandomFIS beside FURIA ensembles and other ensembles
   view: comparison
+  rerun_as: {ishibuchi_mcs: frbmcs}
   errata: [S3, S9]
   sweep:
     dataset: heart,ionosphere,magic,sonar,spambase,wine_keel,vehicle,page_blocks,satimage,segment,optdigits,texture,letter
-    method: randomfis
+    method: randomfis,furia_mcs,c45_bagging,frbmcs
     protocol: 5x2
+  also:
+    - {method: random_forest, method.n_estimators: 10}  # The source has at most 10 trees.
 table-28:
   about: Mean ranks of Table 27, by accuracy
   like: table-27
@@ -164,10 +171,11 @@ table-29:
 table-30:
   about: RandomFIS beside ensembles of fuzzy rule bases
   view: comparison
+  rules_a_member: true
   errata: [S8, S9]
   sweep:
     dataset: glass,heart,page_blocks,phoneme,pima,sonar,vehicle,yeast
-    method: randomfis
+    method: randomfis,frbmcs,frbmcs_ga
     protocol: 5x2
 table-31:
   about: Mean ranks of Table 30, by accuracy

@@ -63,10 +63,8 @@ def test_all_of_samudio_runs_and_reads_each_cell_from_its_own_grid(desrun):
     assert row("table-15", "automobile", "published")["vote s=5"] == "–"
     assert float(row("table-15", "automobile", "published")["fusion s=5"]) > 0
 
-    rules = row("table-22", "sonar", position=1)
-    assert rules["RandomFIS published"] == "41.9"
-    assert rules["RandomFIS put back"] == "18.5"
-    assert "quoted farc_hd" in rules
+    assert row("table-22", "sonar", "published", position=1)["randomfis"] == "41.9"
+    assert row("table-22", "sonar", "put back", position=1)["randomfis"] == "18.5"
     assert row("table-23", "randomfis")["published, 11 datasets"] == "2.3636"
     assert row("table-26", "published, 11 datasets", "sgerd", "2slave")["z"] == "1.887760"
     assert row("table-33", "poker", "8")["ours fusion"] == "absent"

@@ -43,9 +43,12 @@ class TableRequests:
         values = {key: each for key, (each,) in axes.items()}
         # One table stands for its whole thesis, so that each file is composed once.
         first = self._first.setdefault(plan.spec.get("thesis"), values | {"experiment": plan.name})
-        return self._composer.request(
+        request = self._composer.request(
             values | {"experiment": first["experiment"]}, for_hydra, first
         )
+        if point.get("method") in plan.spec.get("no_categorical", []):
+            del request.config["method"]["categorical"]
+        return request
 
 
 def run_points(points: Sequence[tuple[TablePlan, Point]], requests: TableRequests) -> Outcomes:

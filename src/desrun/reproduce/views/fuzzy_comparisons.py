@@ -1,54 +1,61 @@
-"""RandomFIS beside other authors' systems, and the rank tests of those comparisons."""
+"""RandomFIS beside other authors' systems, as published and as rerun, and the rank tests."""
+
+from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
 from desrun.report import statistics
+from desrun.report.results import Result
 from desrun.report.table import Cell, Heading, Number, ReportTable
 from desrun.reproduce.published import printed
 from desrun.reproduce.views.page import Part
 from desrun.reproduce.views.sheet import ABSENT, Sheet, mean_row, over_seeds
 
-_OWN = "randomfis"
 _MEASURES = {"accuracy": ("Accuracy (%)", ".2f"), "rules": ("Rules", ".1f")}
-_QUOTED = "Quoted: other authors' results as the thesis gives them, from other folds than ours."
-_WITH_OURS = "with ours: our RandomFIS in place of the thesis's, beside the same quoted figures."
+_PUBLISHED = (
+    "published: the thesis's figures. It ran randomfis, and quotes the others from papers that "
+    "used other folds."
+)
+_RERUN = "rerun: desrun's own version of each system, all on the same folds."
+_Rows = Mapping[str, Sequence[Number]]
+"""For each dataset, a figure for each system."""
 
 
 def comparison(sheet: Sheet) -> list[Part]:
-    """Accuracy and rules of the quoted systems, beside the thesis's RandomFIS and ours."""
-    parts: list[Part] = []
-    for measure, (title, spec) in _MEASURES.items():
-        if (published := _as_printed(sheet, measure)).isna().all(axis=None):
-            continue
-        header: list[Heading] = ["dataset"]
-        header += [("RandomFIS", "published") if m == _OWN else ("quoted", m) for m in published]
-        notes = [_QUOTED]
-        if measure == "rules" and "misplaced_rules" in sheet.spec:
-            published["put back"] = _published(sheet, measure)[_OWN]
-            header.append(("RandomFIS", "put back"))
-            moves = ", ".join(f"{a} to {b}" for a, b in sheet.spec["misplaced_rules"].items())
-            notes.append(f"Four rows seem misplaced, in every column. put back moves {moves}.")
-        rows: list[list[Cell]] = []
-        comparable = []
-        for dataset in sheet.datasets:
-            theirs = [Number(value, spec) for value in published.loc[dataset]]
-            ours = _ours(sheet, dataset, measure)
-            rows.append([dataset, *theirs, ABSENT if dataset in sheet.absent else ours])
-            if dataset not in sheet.absent:
-                comparable.append([*theirs, ours])
-        means: list[Cell] = [f"mean of {len(comparable)}", *mean_row(comparable)]
-        footer = [means] if len(comparable) > 1 else []
-        parts.append(ReportTable(title, [*header, ("RandomFIS", "ours")], rows, footer, notes))
-    return parts
+    """Accuracy and rules of each system, as published and as rerun.
+
+    Parameters
+    ----------
+    sheet : Sheet
+        Any method that it ran, and the thesis does not list, becomes an extra column.
+
+    Returns
+    -------
+    list of Part
+    """
+    shown = [each for each in _MEASURES if _as_printed(sheet, each).notna().any(axis=None)]
+    notes = [_PUBLISHED, *_rerun_notes(sheet)]
+    if _extras(sheet):
+        notes.append("extra: not in the thesis's table, and left out of its rank tests.")
+    return [*(_compared(sheet, measure) for measure in shown), *notes]
 
 
 def ranks(sheet: Sheet) -> list[Part]:
-    """Mean ranks and Friedman's test: as printed, recomputed, and with our figures."""
+    """Mean ranks and Friedman's test: as printed, from the published figures, and from the rerun.
+
+    Parameters
+    ----------
+    sheet : Sheet
+
+    Returns
+    -------
+    list of Part
+    """
     scores = _scores(sheet)
     listed = printed("samudio2016_tests", table=sheet.number)
     means = [statistics.mean_ranks(table) for table in scores.values()]
     rows: list[list[Cell]] = [
-        [_named(row.method), row.published, *(Number(each[row.method], ".4f") for each in means)]
+        [row.method, row.published, *(Number(each[row.method], ".4f") for each in means)]
         for row in listed.itertuples()
     ]
     tests = [statistics.friedman(table, tie_correction=False) for table in scores.values()]
@@ -56,12 +63,21 @@ def ranks(sheet: Sheet) -> list[Part]:
         ["Friedman p", None, *(Number(test.chi_square.p, ".2g") for test in tests)],
         ["Iman-Davenport p", None, *(Number(test.iman_davenport.p, ".2g") for test in tests)],
     ]
-    notes = ["Rank 1 is the highest accuracy, or the fewest rules.", _WITH_OURS]
+    notes = ["Rank 1 is the highest accuracy, or the fewest rules.", *_test_notes(sheet)]
     return [ReportTable("Mean ranks", ["system", "as printed", *scores], rows, footer, notes)]
 
 
 def holm(sheet: Sheet) -> list[Part]:
-    """Holm's test against the best ranked: as printed, recomputed, and with our figures."""
+    """Holm's test: as printed, from the published figures, and from the rerun.
+
+    Parameters
+    ----------
+    sheet : Sheet
+
+    Returns
+    -------
+    list of Part
+    """
     listed = printed("samudio2016_tests", table=sheet.number)
     figures = listed.pivot(index="method", columns="statistic", values="published")
     rows: list[list[Cell]] = [
@@ -81,12 +97,46 @@ def holm(sheet: Sheet) -> list[Part]:
             numbers = Number(test.z, ".6f"), Number(test.p, ".3g"), Number(test.threshold, ".5g")
             rows.append([title, control, test.Index, *numbers, "yes" if test.significant else "no"])
     header = ["figures", "control", "system", "z", "p", "threshold", "significant"]
-    notes = [f"The control is the best ranked. All but {_OWN} are quoted.", _WITH_OURS]
+    notes = ["The control is the best ranked.", *_test_notes(sheet)]
     return [ReportTable("Each system against the control", header, rows, notes=notes, labels=3)]
 
 
-def _named(method: str) -> str:
-    return method if method == _OWN else f"{method} (quoted)"
+def _compared(sheet: Sheet, measure: str) -> ReportTable:
+    """A row for each dataset and each kind of figure."""
+    title, spec = _MEASURES[measure]
+    listed, extras = list(_as_printed(sheet, measure)), _extras(sheet)
+    systems = [*listed, *extras]
+
+    def numbers(table: pd.DataFrame) -> _Rows:
+        wide = table.reindex(columns=systems)
+        return {name: [Number(value, spec) for value in wide.loc[name]] for name in wide.index}
+
+    kinds, notes = {"published": numbers(_as_printed(sheet, measure))}, []
+    if moves := _moves(sheet, measure):
+        kinds["put back"] = numbers(_published(sheet, measure).loc[list(moves)])
+        described = ", ".join(f"{source} to {target}" for source, target in moves.items())
+        notes.append(f"put back: some published rows seem misplaced. This moves {described}.")
+    kinds["rerun"] = _rerun(sheet, systems, _FIGURES[measure], spec)
+    if measure == "rules" and sheet.spec.get("rules_a_member"):
+        kinds["rerun, a member"] = _rerun(sheet, systems, _rules_a_member, spec)
+        notes.append(
+            "a member: an ensemble's rules divided by its members; randomfis is one rule base. "
+            "The published counts seem to be of this kind."
+        )
+    rows: list[list[Cell]] = []
+    for dataset in sheet.datasets:
+        rows += [[dataset, kind, *each[dataset]] for kind, each in kinds.items() if dataset in each]
+        if dataset in sheet.absent:
+            rows.append([dataset, "rerun", *[ABSENT] * len(systems)])
+    # In a mean over some of the datasets, a misplaced row must count for the right one.
+    averaged = kinds | {"published": numbers(_published(sheet, measure))}
+    footer: list[list[Cell]] = [
+        [f"mean of {len(sheet.present)}", kind, *mean_row([each[name] for name in sheet.present])]
+        for kind, each in averaged.items()
+        if kind != "put back" and len(sheet.present) > 1
+    ]
+    header: list[Heading] = ["dataset", "figures", *listed, *(("extra", name) for name in extras)]
+    return ReportTable(title, header, rows, footer, notes, labels=2)
 
 
 def _as_printed(sheet: Sheet, measure: str) -> pd.DataFrame:
@@ -95,27 +145,73 @@ def _as_printed(sheet: Sheet, measure: str) -> pd.DataFrame:
     return table[rows["method"].unique()]
 
 
+def _moves(sheet: Sheet, measure: str) -> Mapping[str, str]:
+    return sheet.spec.get("misplaced_rules", {}) if measure == "rules" else {}
+
+
 def _published(sheet: Sheet, measure: str) -> pd.DataFrame:
     """Each row under the dataset that it belongs to."""
-    moves = sheet.spec.get("misplaced_rules", {}) if measure == "rules" else {}
-    return _as_printed(sheet, measure).rename(index=moves)
+    return _as_printed(sheet, measure).rename(index=_moves(sheet, measure))
 
 
-def _ours(sheet: Sheet, dataset: str, measure: str) -> Number:
-    column, factor = ("accuracy", 100) if measure == "accuracy" else ("n_rules", 1)
-    values = (factor * result.mean(column) for result in sheet.seeds(dataset))
-    return over_seeds(values, _MEASURES[measure][1])
+def _method_of(sheet: Sheet, system: str) -> str:
+    return str(sheet.spec.get("rerun_as", {}).get(system, system))
+
+
+def _extras(sheet: Sheet) -> list[str]:
+    """The methods that ran although the thesis does not list them."""
+    listed = {_method_of(sheet, system) for system in _as_printed(sheet, "accuracy")}
+    methods = dict.fromkeys(point["method"] for point, _ in sheet.results)
+    return [method for method in methods if method not in listed]
+
+
+def _rules_a_member(result: Result) -> float:
+    rules = result.run.rules()
+    if rules is None or "member" not in rules:
+        return result.mean("n_rules")
+    members = rules.groupby("fold")["member"]
+    return float((members.size() / members.nunique()).mean())
+
+
+_FIGURES: dict[str, Callable[[Result], float]] = {
+    "accuracy": lambda result: 100 * result.mean("accuracy"),
+    "rules": lambda result: result.mean("n_rules"),
+}
+
+
+def _rerun(
+    sheet: Sheet, systems: Sequence[str], figure: Callable[[Result], float], spec: str = ".2f"
+) -> _Rows:
+    methods = [_method_of(sheet, system) for system in systems]
+    return {
+        name: [over_seeds(map(figure, sheet.seeds(name, method=each)), spec) for each in methods]
+        for name in sheet.present
+    }
+
+
+def _rerun_notes(sheet: Sheet) -> list[str]:
+    renamed = sheet.spec.get("rerun_as", {}).items()
+    return [_RERUN, *(f"{system} is rerun as method={method}." for system, method in renamed)]
+
+
+def _test_notes(sheet: Sheet) -> list[str]:
+    complete = "The rerun is tested if two or more datasets have a result for every system."
+    return [_PUBLISHED, *_rerun_notes(sheet), complete]
 
 
 def _scores(sheet: Sheet) -> dict[str, pd.DataFrame]:
-    """What is ranked, higher being better: the thesis's figures, and those with ours put in."""
+    """What is ranked, higher being better: the thesis's figures, and the rerun's.
+
+    If the rerun lacks datasets, the thesis's figures are also ranked without those.
+    """
     measure = sheet.spec["measure"]
     published = _published(sheet, measure)
-    ours = pd.Series({name: _ours(sheet, name, measure).value for name in sheet.present})
-    with_ours = published.assign(**{_OWN: ours}).dropna()
-    tables = [("published", published), ("published", published.loc[with_ours.index])]
+    rows = _rerun(sheet, list(published), _FIGURES[measure])
+    values = [[cell.value for cell in row] for row in rows.values()]
+    rerun = pd.DataFrame(values, list(rows), published.columns).dropna()
+    tables = [("published", published), ("published", published.loc[rerun.index]), ("rerun", rerun)]
     return {
         f"{title}, {len(table)} datasets": table if measure == "accuracy" else -table
-        for title, table in [*tables, ("with ours", with_ours)]
+        for title, table in tables
         if len(table) > 1
     }
