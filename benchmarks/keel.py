@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from harness import ROOT, Table, peak_gigabytes, pin_environment
+from hydra.utils import instantiate
 from sklearn.model_selection import StratifiedKFold
 
 import desrun
@@ -33,9 +34,10 @@ def estimator_for(method, settings="", seed=0):
     path = ROOT / "conf" / "method" / f"{method}.yaml"
     if not path.exists():
         sys.exit(f"There is no method {method!r}: {path} is absent.")
-    target = yaml.safe_load(path.read_text(encoding="utf-8"))["_target_"]
+    config = yaml.safe_load(path.read_text(encoding="utf-8"))
+    del config["name"]
     pairs = (setting.split("=") for setting in settings.split())
-    model = getattr(desrun, target.rpartition(".")[2])(**{k: yaml.safe_load(v) for k, v in pairs})
+    model = instantiate(config | {k: yaml.safe_load(v) for k, v in pairs})
     wanted = {"random_state": seed, "n_jobs": 1}
     return model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()})
 

@@ -1,5 +1,7 @@
 """A few columns that say much about the class and little about each other."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import entr
 
@@ -50,12 +52,18 @@ def informative_columns(
         if columns.categories[column] is None:
             cells = np.minimum(cells / (highs[column] - lows[column]) * _N_BINS, _N_BINS - 1)
         bins[column] = np.where(np.isnan(cells), 0, cells + 1).astype(np.int64)
-    merits = {column: _information(codes, labels) for column, codes in bins.items()}
+    entropies = {column: _entropy(codes) for column, codes in bins.items()}
+
+    def information_about(other: Ints, among: Iterable[int]) -> dict[int, float]:
+        own, n_values = _entropy(other), other.max() + 1
+        return {j: entropies[j] + own - _entropy(bins[j] * n_values + other) for j in among}
+
+    merits = information_about(labels, bins)
     chosen: list[int] = []
     while merits and len(chosen) < count:
         if chosen:
-            for column in merits:
-                merits[column] -= _REDUNDANCY_WEIGHT * _information(bins[column], bins[chosen[-1]])
+            for column, shared in information_about(bins[chosen[-1]], merits).items():
+                merits[column] -= _REDUNDANCY_WEIGHT * shared
         highest, lowest = max(merits.values()), min(merits.values())
         good = [
             one for one, merit in merits.items() if highest - merit <= slack * (highest - lowest)
@@ -63,10 +71,6 @@ def informative_columns(
         chosen.append(good[0 if random is None else random.randint(len(good))])
         del merits[chosen[-1]]
     return np.array(chosen, dtype=np.int64)
-
-
-def _information(first: Ints, second: Ints) -> float:
-    return _entropy(first) + _entropy(second) - _entropy(first * (second.max() + 1) + second)
 
 
 def _entropy(codes: Ints) -> float:

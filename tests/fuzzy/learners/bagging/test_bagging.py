@@ -100,6 +100,7 @@ def test_selection_keeps_some_of_the_same_members_and_lowers_the_training_error(
         for one in (None, "training", "out_of_bag")
     )
     assert chosen.n_members_ < every.n_members_ == 12
+    assert chosen.findings().chosen == {"n_members_kept": chosen.n_members_}
     assert chosen.score(X, y) > every.score(X, y)
     assert set(chosen.rules_["conditions"]) < set(every.rules_["conditions"])
     assert out_of_bag.rules_text() != chosen.rules_text()

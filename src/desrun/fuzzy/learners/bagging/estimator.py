@@ -1,6 +1,7 @@
 """The estimator that bags a rule learner."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from desrun.core.arrays import Array, Bools, Floats, Ints
-from desrun.core.contract import Progress
+from desrun.core.contract import Findings, Progress
 from desrun.core.errors import InputError, check_choice, check_number
 from desrun.core.parallel import one_blas_thread, thread_map
 from desrun.core.seeding import seeded
@@ -158,6 +159,11 @@ class RuleBagging(RuleClassifier):
     def tunes(self) -> bool:
         """Whether the members, or their selection, are tuned on the rows that `fit` is given."""
         return self.selection is not None or self._learner.tunes()
+
+    def findings(self) -> Findings:
+        """The rules, and after a selection the number of members kept."""
+        kept = {} if self.selection is None else {"n_members_kept": self.n_members_}
+        return replace(super().findings(), chosen=kept)
 
     def fit(
         self,

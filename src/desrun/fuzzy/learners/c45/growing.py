@@ -27,7 +27,7 @@ def grow_tree(rows: TreeRows, n_classes: int, min_rows: int) -> TreeNodes:
         length *= 2
         tree, held = TreeNodes.room_for(length, n_classes), NodeRows.at_root(order, length, length)
         n_nodes = _grow(rows, tree, held, room, np.empty(length, np.int64))
-    tree = TreeNodes(*(array[:n_nodes] for array in tree))
+    tree = TreeNodes._make(array[:n_nodes] for array in tree)
     # A cut becomes the largest training value that is not above its gap's midpoint.
     for column in np.unique(tree.columns[tree.columns != LEAF]):
         if rows.n_categories[column] == 0:

@@ -41,7 +41,7 @@ def leaf_rules(tree: TreeNodes, n_categories: Ints, priors: Floats) -> tuple[Rul
             pending.append((first + branch, node, path | {(column, branch): step}))
 
     counts = tree.counts[leaves]
-    is_empty = ~counts.any(axis=1)
+    is_empty = counts.sum(axis=1) == 0
     classes = winners(np.where(is_empty[:, None], tree.counts[parents], counts), priors)
     class_shares = shares(counts)
     class_shares[is_empty, classes[is_empty]] = 1

@@ -41,7 +41,7 @@ def prune_tree(rows: TreeRows, grown: TreeNodes, confidence: float) -> TreeNodes
     pruning = _Pruning(float(confidence), deviate, np.empty(n_nodes), pending, np.empty(n_classes))
     length = 32 * n_rows
     while True:
-        tree = TreeNodes(*(array.copy() for array in grown))
+        tree = TreeNodes._make(array.copy() for array in grown)
         held = NodeRows.at_root(np.arange(n_rows)[None], length, n_nodes)
         if _prune(rows, tree, held, pruning) != NO_ROOM:
             return tree

@@ -50,14 +50,16 @@ class RuleGrower:
     def grow(self, among: RowSet, start: SharpRule = ()) -> SharpRule:
         """`start`, with conditions added for as long as they gain on the rows `among`."""
         among &= self._rows.covered_by(start)
-        sets = map(self._rows.as_words, (among & self._positives, among & ~self._positives))
-        added = self._conditions[: _grow(*sets, *self._arguments)]
+        positives = self._rows.as_words(among & self._positives)
+        negatives = self._rows.as_words(among & ~self._positives)
+        added = self._conditions[: _grow(positives, negatives, *self._arguments)]
         return (*start, *map(SharpCondition._make, added.tolist()))
 
 
 @inner_kernel
-def _list_rows(words: Ints, listed: Ints, count: int) -> int:
-    """Add the rows of a set to the `count` that are listed. Returns the new count."""
+def _list_rows(words: Ints, listed: Ints) -> int:
+    """Write the rows of a set at the start of `listed`, and return their number."""
+    count = 0
     for position, word in enumerate(words):
         while word != 0:
             listed[count] = 64 * position + lowest_bit(word)
@@ -85,8 +87,8 @@ def _grow(
     `logs[i]` is log(i + 1). `covered` is room for the rows that the rule covers, positives first.
     `tallies` has one for each rank of a column, and `in_use` a bit for each; both are left at 0.
     """
-    n_positive = _list_rows(positives, covered, np.int64(0))
-    n_covered = _list_rows(negatives, covered, n_positive)
+    n_positive = _list_rows(positives, covered)
+    n_covered = n_positive + _list_rows(negatives, covered[n_positive:])
     n_conditions = 0
     while n_positive < n_covered:
         purity = logs[n_positive] - logs[n_covered]

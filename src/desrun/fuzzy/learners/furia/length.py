@@ -1,6 +1,7 @@
 """RIPPER's description lengths, in bits, which decide what rules one class keeps."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import log2
 
 from desrun.fuzzy.learners.furia.rows import RankedRows, RowSet
@@ -15,6 +16,14 @@ def _subset_bits(size: int, chosen: int, rate: float) -> float:
     """The cost of naming `chosen` things out of `size`, if each is expected at `rate`."""
     bits = (chosen - size) * log2(1 - min(rate, _NEARLY_CERTAIN))
     return bits - chosen * log2(rate) if rate > 0 else bits
+
+
+@lru_cache
+def _rule_bits(length: int, n_conditions: int) -> float:
+    if length == 0:
+        return 0.0
+    bits = log2(length) + _subset_bits(n_conditions, length, length / n_conditions)
+    return 0.5 * (bits + 2 * log2(log2(length)) if length > 1 else bits)
 
 
 class DescriptionLength:
@@ -33,10 +42,7 @@ class DescriptionLength:
 
     def of_rule(self, length: int) -> float:
         """The cost of a rule that has `length` conditions."""
-        if length == 0:
-            return 0.0
-        bits = log2(length) + _subset_bits(self._n_conditions, length, length / self._n_conditions)
-        return 0.5 * (bits + 2 * log2(log2(length)) if length > 1 else bits)
+        return _rule_bits(length, self._n_conditions)
 
     def of_mistakes(self, n_covered: int, n_right: int) -> float:
         """The cost of the data, given a list that covers `n_covered` rows, `n_right` rightly."""

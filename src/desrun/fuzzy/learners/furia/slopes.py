@@ -91,7 +91,7 @@ def _widen(
                 firing = n_covered + n_passed - distances / width
                 trial = (n_right + n_passed_right - distances_right / width) / firing
                 if trial >= purity - _ROUNDING:
-                    purity, foot = trial, np.int64(ranks[column, row])
+                    purity, foot = trial, ranks[column, row]
                 n_passed, distances = n_passed + 1, distances + width
                 if first_positive <= row < positives_stop:
                     n_passed_right, distances_right = n_passed_right + 1, distances_right + width
