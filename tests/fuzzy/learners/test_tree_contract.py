@@ -15,7 +15,7 @@ from desrun.core.errors import InputError
 from desrun.fuzzy.learners.bagging import estimator as bagging
 from desrun.fuzzy.learners.furia import estimator as furia
 from tests.fuzzy.learners.autofis.problems import AWKWARD_CATEGORIES, awkward, blobs
-from tests.fuzzy.test_export import assert_same, in_python, in_sqlite
+from tests.fuzzy.running import assert_same, in_python, in_sqlite
 
 pytestmark = pytest.mark.filterwarnings("ignore::desrun.core.columns.UnusualRowsWarning")
 

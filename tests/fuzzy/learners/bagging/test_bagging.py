@@ -106,9 +106,16 @@ def test_selection_keeps_some_of_the_same_members_and_lowers_the_training_error(
     assert out_of_bag.rules_text() != chosen.rules_text()
 
 
+class WithColumnSettings(Chi):
+    def __init__(self, signs=None):
+        super().__init__()
+        self.signs = signs
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [
+        (RuleBagging(WithColumnSettings({0: 1}), max_columns=2), "signs is about particular"),
         (RuleBagging(LogisticRegression()), "must be a rule classifier"),
         (RuleBagging(C45(min_rows=0)), "min_rows=0"),
         (RuleBagging(C45(categorical=[0])), "set categorical on the ensemble"),
