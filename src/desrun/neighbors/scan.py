@@ -5,6 +5,7 @@ bounds the k-th distance from above, once every rounding error is allowed for, a
 skipped only if its least value proves all its rows to lie beyond that bound.
 """
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from desrun.neighbors.simd import LANES, keep_smallest, lanes_within, screen_blo
 
 _UNDERFLOW = 1e-30
 _OVERFLOW = 1e30
+_FEWEST_CELLS = 800  # Fewer are measured exactly in less time than it takes to screen them.
 
 
 class Screen(NamedTuple):
@@ -59,10 +61,13 @@ class Scan:
         k = task.rows.shape[1]
         # With 4k piles of blocks, few of the k nearest rows share a pile.
         n_piles = 1 if k == 1 else min(4 * k, len(self.blocks))
-        heights = (task.queries.shape[1], len(self.blocks), n_piles, k)
-        tile, minima, piles, smallest = (aligned((rows, LANES), np.float32) for rows in heights)
-        by_group = np.argsort(task.groups, kind="stable")
-        spans = np.searchsorted(task.groups[by_group], np.stack([task.barred, task.barred + 1], 2))
+        heights = task.queries.shape[1], len(self.blocks), n_piles, k
+        space, edges = aligned((sum(heights), LANES), np.float32), accumulate(heights, initial=0)
+        tile, minima, piles, smallest = (space[start:stop] for start, stop in pairwise(edges))
+        by_group, spans = np.empty(0, np.intp), np.empty((*task.barred.shape, 2), np.intp)
+        if spans.size:
+            by_group = np.argsort(task.groups, kind="stable")
+            spans[:] = np.searchsorted(task.groups[by_group], task.barred[..., None] + [0, 1])
         index = self.formula, self.blocks, self.n_rows, *self.screen
         _scan(*index, tile, minima, piles, smallest, by_group, spans, *task)
 
@@ -70,9 +75,12 @@ class Scan:
 def _screen(reference: Floats, blocks: Floats, formula: Formula) -> Screen:
     n_values, sign = len(formula.order), formula.sign
     error = 1.5 * (n_values + 8) * float(np.finfo(np.float32).eps)
-    as_they_are = np.zeros(n_values), 1.0
-    centre, scale = centre_and_scale(reference, formula) if formula.kind == SQUARED else as_they_are
-    if formula.kind == CANBERRA or error > 0.1 or not scale:
+    is_of_use = formula.kind != CANBERRA and error <= 0.1 and reference.size > _FEWEST_CELLS
+    centre: Floats = np.zeros(n_values)
+    scale = float(is_of_use)
+    if is_of_use and formula.kind == SQUARED:
+        centre, scale = centre_and_scale(reference, formula)
+    if not scale:
         return Screen(np.empty((0, 0, BLOCK), np.float32), centre, 0.0, error)
     rows = np.empty((len(blocks), 1 + reference.shape[1], BLOCK), np.float32)
     rows[:, 1 + n_values :] = blocks[:, n_values:]

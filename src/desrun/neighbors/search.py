@@ -90,13 +90,17 @@ class Index:
         self, reference: Floats, formula: Formula, task: Task, bags: Bags
     ) -> Callable[[Task], object]:
         n_rows, n_columns = reference.shape
-        n_queries, tree = len(task.queries), self.tree
-        if tree is None and formula.kind == SQUARED and _tree_may_pay(n_rows, n_columns, n_queries):
+        (n_queries, k), tree = task.rows.shape, self.tree
+        if (
+            tree is None
+            and formula.kind == SQUARED
+            and _tree_may_pay(n_rows, n_columns, n_queries, k)
+        ):
             tree = Tree(reference, formula)
         if tree is not None:
             trial = task.part(np.arange(0, n_queries, 1 + n_queries // _TRIAL_QUERIES))
             work = tree.search(trial, bags) / max(len(trial.queries), 1)
-            if _tree_is_faster(n_rows, n_columns, task.rows.shape[1], work):
+            if _tree_is_faster(n_rows, n_columns, k, work):
                 # A sparse table is coded anew for each set of queries.
                 self.tree = tree if isinstance(self.reference, np.ndarray) else None
                 return partial(tree.search, bags=bags)
@@ -181,9 +185,10 @@ def _tables(
     return coded(reference, queries, formula)
 
 
-def _tree_may_pay(n_rows: int, n_columns: int, n_queries: int) -> bool:
-    """With many columns a tree seldom skips much, so it is tried only if that costs little."""
-    return n_rows >= 1000 and n_columns <= 64 and n_queries >= max(700, 100 * n_columns)
+def _tree_may_pay(n_rows: int, n_columns: int, n_queries: int, k: int) -> bool:
+    """With many columns or neighbours a tree seldom skips much, so it is not always tried."""
+    is_large = n_rows >= 1000 and n_queries >= max(700, 100 * n_columns)
+    return is_large and n_columns <= 64 and k * n_columns <= n_rows / 30
 
 
 def _tree_is_faster(n_rows: int, n_columns: int, k: int, work: float) -> bool:
@@ -203,5 +208,6 @@ def _run(fill: Callable[[Task], object], task: Task, n_rows: int, n_jobs: int | 
     n_queries = len(task.rows)
     threads = min(thread_count(n_jobs), 1 + n_rows * n_queries // _PAIRS_WORTH_A_THREAD)
     tiles_each = -(-n_queries // (LANES * threads))
-    thread_map(fill, map(task.part, chunks(n_queries, tiles_each * LANES)), threads)
+    parts = map(task.part, chunks(n_queries, tiles_each * LANES)) if threads > 1 else [task]
+    thread_map(fill, parts, threads)
     task.rows[task.rows == NO_ROW] = -1

@@ -172,14 +172,14 @@ class RandomSubspace(PoolGenerator):
             check_number("n_features", self.n_features, 1, whole=True, also=(None,))
 
     def draw(self, training: PoolData, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        sources = np.unique(training.column_sources)
+        n_sources = int(training.column_sources.max()) + 1
         wanted = 0.5 if self.n_features is None else self.n_features
-        size = (
-            int(np.ceil(round(wanted * len(sources), 9))) if isinstance(wanted, float) else wanted
+        size = int(np.ceil(round(wanted * n_sources, 9))) if isinstance(wanted, float) else wanted
+        check_number("n_features", size, 1, n_sources)
+        chosen = rng.choice(n_sources, size, replace=False)
+        return training.rows, np.flatnonzero(
+            np.bincount(chosen, minlength=n_sources)[training.column_sources]
         )
-        check_number("n_features", size, 1, len(sources))
-        chosen = rng.choice(sources, size, replace=False)
-        return training.rows, np.flatnonzero(np.isin(training.column_sources, chosen))
 
 
 class Bagging(PoolGenerator):

@@ -1,6 +1,6 @@
 """One classifier of a pool, and how its answers map to the pool's classes."""
 
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from desrun.core.errors import InputError
 from desrun.core.memo import digest
 from desrun.core.parallel import chunks
 from desrun.core.resampling import resample
-from desrun.core.seeding import seeded as seeded
 from desrun.neighbors.matrix import Matrix, canonical, dense, take_columns
 from desrun.pools.perceptron import CalibratedPerceptron
 from desrun.pools.pool import Outputs, PoolData, label_codes, one_hot
@@ -109,7 +108,7 @@ class Member:
             return Member(tree, self.features, self.names, template=template)
         if type(template) is CalibratedPerceptron and weights is not None and self.names is None:
             return replace(
-                self, classifier=copy(template).learn(view, labels, weights), meanings=None
+                self, classifier=deepcopy(template).learn(view, labels, weights), meanings=None
             )
         options = {} if weights is None else {_weight_keyword(template): weights}
         fitted = clone(template).fit(view, labels, **options)
@@ -201,12 +200,11 @@ def _grown(
 ) -> FlatTree:
     # A tree sorts text labels several times over, which can cost as much as growing it.
     codes, classes = pd.factorize(labels, sort=True)
-    if retraining and isinstance(X, np.ndarray):
-        # The first training passed scikit-learn's checks, which cost more than a small tree does.
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            fitted = copy(template).fit(X.astype(np.float32), codes, weights, check_input=False)
-    else:
-        fitted = clone(template).fit(X, codes, weights)
+    # scikit-learn's checks cost more than a small tree does, so none is made twice.
+    is_checked = isinstance(X, np.ndarray) and bool(np.abs(X).max() <= np.finfo(np.float32).max)
+    rows = np.asarray(X, np.float32) if is_checked else X
+    with config_context(skip_parameter_validation=retraining):
+        fitted = deepcopy(template).fit(rows, codes, weights, check_input=not is_checked)
     tree = FlatTree(fitted)
     tree.classes_ = classes
     return tree

@@ -153,7 +153,7 @@ class NearestPool(Pool):
     ) -> Ints:
         if not X.shape[0]:
             return np.empty((0, depth), np.int32)
-        bag = np.flatnonzero(self.in_bag[member])
+        bag = self.in_bag[member].nonzero()[0]
         exclude = exclude and Exclusion(exclude.groups[bag], exclude.barred)
         found = self._search(
             member, take_columns(X, self.features_[member]), depth, exclude, n_jobs

@@ -35,7 +35,7 @@ class PoolData:
     names : ndarray of shape (n_columns,) or None
         The columns' names, if X came as a DataFrame.
     column_sources : ndarray of shape (n_columns,)
-        The feature that each column encodes. The indicators of one feature are drawn together.
+        The feature that each column encodes, counted from 0.
     groups : ndarray of shape (n_rows,), optional
         Each row's group, counted from 0.
     weights : ndarray of shape (n_rows,), optional
