@@ -56,9 +56,15 @@ def test_sparse_and_dense_tables_give_the_same_probabilities(name):
         assert_allclose(model.predict_proba(rows), expected, atol=1e-12)
 
 
-def test_a_sparse_selection_set_can_be_resampled():
-    model = make_pipeline(Encoder(sparse=True), KNN(resample=SMOTE())).fit(X, X.x > 0.8)
-    assert (model[-1].selection_rows_ >= 0).sum() == len(X) < len(model[-1].selection_rows_)
+@pytest.mark.parametrize("sparse", [True, False])
+def test_an_invented_row_has_one_whole_category_in_each_column(sparse):
+    encoder = Encoder(sparse=sparse).fit(X)
+    model = KNN(resample=SMOTE(), random_state=0)
+    model.fit(encoder.transform(X), X.x > 0.8, column_sources=encoder.column_sources_)
+    assert (model.selection_rows_[:200] >= 0).all()
+    assert (model.selection_rows_[200:] < 0).sum() > 50
+    again = encoder.transform(encoder.inverse_transform(model.selection_.X))
+    assert abs(again - model.selection_.X).max() < 1e-12
 
 
 def test_a_pipeline_never_holds_the_dense_table():

@@ -18,10 +18,10 @@ from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError
 from desrun.core.memo import digest
 from desrun.core.parallel import chunks
-from desrun.core.resampling import resample
-from desrun.neighbors.matrix import Matrix, canonical, dense, take_columns
+from desrun.neighbors.matrix import Matrix, dense, take_columns
 from desrun.pools.perceptron import CalibratedPerceptron
 from desrun.pools.pool import Outputs, PoolData, label_codes, one_hot
+from desrun.pools.rebalancing import rebalanced
 from desrun.pools.trees import FlatTree, flattened
 
 _DENSE_CELLS = 8_000_000
@@ -96,12 +96,13 @@ class Member:
         if training.sampler is None and _takes_repeats_as_weights(template):
             rows, places = np.unique(rows, return_inverse=True)
             weights = np.bincount(places, weights).astype(np.float64)
-        X, labels = training.X[rows], training.classes[training.y[rows]]
-        if training.sampler is not None:
+        if training.sampler is None:
+            X, y = training.X[rows], training.y[rows]
+        else:
             # Seeded by the member's own draw, so that members differ whatever the threads do.
             seed = list(digest(training.sampler_seed, rows, self.features))
-            X, labels = resample(training.sampler, X, labels, seed)
-            X = canonical(X)
+            X, y = rebalanced(training, rows, training.sampler, seed)
+        labels = training.classes[y]
         view = self._view(X, template)
         if _is_plain_tree(template):
             tree = _grown(template, view, labels, weights, retraining=self.template is not None)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from desrun.core.arrays import Ints
-from desrun.core.resampling import Sampler, resample
+from desrun.core.resampling import Sampler
 from desrun.core.splitting import stratified_parts
-from desrun.neighbors.matrix import Matrix, canonical, stack_rows
+from desrun.neighbors.matrix import Matrix, stack_rows
 from desrun.pools import Outputs, Pool, PoolData
-from desrun.pools.pool import label_codes
+from desrun.pools.rebalancing import rebalanced
 
 _FOLDS = 5
 
@@ -126,9 +126,8 @@ class ResampledJudging:
         return every.take(made), list(folds()) if tuning else []
 
     def _resampled(self, rows: Ints) -> tuple[Matrix, Ints, Ints]:
-        X, y, classes = self.training.X[rows], self.training.y[rows], self.training.classes
-        made, labels = resample(self.sampler, X, classes[y], self.seed)
-        made, codes = canonical(made), label_codes(labels, classes)
+        X, y = self.training.X[rows], self.training.y[rows]
+        made, codes = rebalanced(self.training, rows, self.sampler, self.seed)
         # Not every sampler says which rows it kept, so they are recognised by their contents.
         positions = dict(zip(_contents(X, y), rows.tolist(), strict=True))
         return made, codes, np.array([positions.get(row, -1) for row in _contents(made, codes)])
