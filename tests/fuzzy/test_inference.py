@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from desrun.fuzzy.partitions import numeric_terms, partition_knots, trimmed_knots, union
+from desrun.fuzzy.partitions import numeric_terms, partition_knots, union
 from desrun.fuzzy.rulebase import RuleBase, index_premises, pad_premises
 from desrun.fuzzy.vocabulary import Literal, Vocabulary
 
@@ -36,11 +36,6 @@ def test_a_missing_cell_is_in_no_term_and_no_complement_unless_the_literal_says_
     literals = [term, term._replace(negated=True), term._replace(if_missing=0.4)]
     found = degrees(literals, [0, 1, 2, -1, np.nan])
     assert found.tolist() == [[1, 0, 1, 0, 0], [0, 1, 0, 1, 0], [1, 0, 1, 0, 0.4]]
-
-
-def test_trimmed_knots_spread_over_the_larger_values_of_a_mostly_zero_column():
-    cells, weights = np.arange(81.0), np.array([500.0] + [1] * 80)
-    assert trimmed_knots(cells, weights, 5).tolist() == [0, 10, 30, 50, 70]
 
 
 @pytest.mark.parametrize(("aggregation", "gather"), [("sum", np.sum), ("max", np.max)])

@@ -153,6 +153,21 @@ def test_a_ramp_edited_in_the_list_of_terms_is_honoured(suffix, tmp_path):
     assert (age.corners, smoker) == ((50, 70, INF, INF), SMOKER)
 
 
+def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path):
+    estimator, path = model_of([OLD, RED]), tmp_path / "rules.csv"
+    estimator.rules_.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig", index=False)
+    assert read_rules(path, estimator.rule_model_) == [(1, (OLD, RED))]
+
+
+@pytest.mark.parametrize("name", ["rules.csv", "rules.json", "absent.txt"])
+@pytest.mark.parametrize("content", [b"", b"[1]", b"\xff\xfe"])
+def test_a_file_that_holds_no_rules_is_refused_by_name(name, content, tmp_path):
+    if name != "absent.txt":
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=name):
+        read_rules(tmp_path / name, model_of([OLD]).rule_model_)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -1,6 +1,7 @@
 """Shipping and editing a saved rule model."""
 
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -118,3 +119,30 @@ def test_importances_and_effects_are_shown_and_drawn(desrun, train):
     assert "<svg" in Path("effects.svg").read_text("utf-8")
     train("method=knn")
     assert "has no rules" in desrun("explain", "m", "--importances").err
+
+
+def test_rules_are_edited_in_a_file_and_refitted(desrun, train):
+    before = train("method=compactfis", "method.max_rules=4").estimator.rules_
+    desrun("explain", "m", "-o", "rules.txt")
+    _, *rest = Path("rules.txt").read_text("utf-8").splitlines()
+    added = "IF pulse is at least 85 THEN outcome is überweisung"
+    Path("rules.txt").write_text("\n".join([*rest, added]), "utf-8")
+    outcome = desrun("refit", "m", "old.csv", "rules.txt", "-o", "edited")
+    assert added in outcome.out, outcome.err
+    after = load_model("edited").estimator.rules_
+    assert set(after["conditions"]) == {*before["conditions"][1:], "pulse is at least 85"}
+    assert load_model("m").estimator.rules_.equals(before)
+
+    for output in ("m", "old.csv", "rules.txt"):
+        assert desrun("refit", "m", "old.csv", "rules.txt", "-o", output).status == 2
+    train("method=autofis")
+    assert "cannot be edited" in desrun("refit", "m", "old.csv", "rules.txt", "-o", "edited").err
+
+
+def test_the_size_curve_is_printed_and_written(desrun, train):
+    data = "dataset.path=old.csv", "dataset.target=outcome"
+    outcome = desrun("sizes", *data, "scoring=brier", "-o", "sizes.csv")
+    assert re.search(r"max_rules +n_rules +n_conditions +brier", outcome.out), outcome.err
+    curve = pd.read_csv("sizes.csv")
+    assert curve["brier"].iloc[0] > curve["brier"].iloc[-1]
+    assert "needs method=compactfis" in desrun("sizes", *data, "method=knn").err

@@ -61,19 +61,19 @@ def reason_lines(reasons: pd.DataFrame, ids: pd.DataFrame) -> Iterator[str]:
 def _rules(lines: list[Line]) -> Iterator[str]:
     certainty = f"  probability {percentage(lines[0]['probability'])}"
     if "typical_probability" in lines[0]:
-        certainty += f", against {percentage(lines[0]['typical_probability'])} for a typical row"
+        certainty += f" (a typical row: {percentage(lines[0]['typical_probability'])})"
     yield certainty
     for rank, line in enumerate(lines):
         if not line["rule"] or not (line["firing"] or rank < _LEADING_REASONS):
             continue
         side = "for" if line["effect"] >= 0 else "against"
-        rule = f"rule {line['rule']}, not firing, would add to {line['class']}"
+        rule = f"rule {line['rule']}, IF {line['conditions']} THEN {line['class']}"
+        yield f"  {abs(line['effect']):.2f} {side:<7}  {rule}"
+        facts = [line["inputs"]] if line["inputs"] else []
+        facts.append(f"firing {line['firing']:.2f} (typically {line['typical_firing']:.2f})")
         if line["firing"]:
-            added = f"adds {line['contribution']:.2f} to {line['class']}"
-            rule = f"rule {line['rule']}, firing {line['firing']:.2f}, {added}"
-        yield f"  {abs(line['effect']):.2f} {side:<7}  {rule}: {line['conditions']}"
-        if line["inputs"]:
-            yield f"{'':16}here {line['inputs']}"
+            facts.append(f"adds {line['contribution']:.2f}")
+        yield f"{'':16}{_listed(facts)}"
     if not any(line["rule"] and line["firing"] for line in lines):
         yield "  No rule fires, so the baseline decides."
 

@@ -208,7 +208,8 @@ class RuleClassifier(Classifier):
             - `rule`, `conditions`, `class`: the rule, by its position in `rules_`. Rule -1 is the
               baseline: an intercept, or the default answer.
             - `inputs`: the row's cells in the rule's columns.
-            - `firing`, and the `contribution` to the class's entry in `class_scores`.
+            - `firing`, and the rule's `typical_firing`, which is its support.
+            - `contribution`: what it adds to the class's entry in `class_scores`.
             - `effect`: how much more the rule favours the prediction here than on a typical row.
         """
         return with_ids(explain(self._model, *self._read_used(X)), id_columns(X, ids))

@@ -99,10 +99,12 @@ def _grid(model: RuleModel, column: int, cells: Floats) -> dict[float, float | s
     ]
     if (categories := model.columns.categories[column]) is not None:
         counts = np.bincount(cells[cells >= 0].astype(np.int64), minlength=len(categories))
-        is_named = np.isin(np.arange(len(categories)), corners)
-        codes = np.sort(np.lexsort((-counts, ~is_named))[:_MOST_CATEGORIES])
-        names = category_names(categories)
-        return {code: names[code] for code in codes.tolist()}
+        by_count, names = np.argsort(-counts, kind="stable").tolist(), category_names(categories)
+        named = [code for code in by_count if code in corners]
+        others = [code for code in by_count if code not in corners]
+        if len(others) > 1:  # The rules cannot tell them apart.
+            names[others[0]] = "(any other)"
+        return {code: names[code] for code in [*sorted(named[:_MOST_CATEGORIES]), *others[:1]]}
     bends = np.unique(corners)
     ends = [*bends, *(np.quantile(cells, [0.01, 0.99]) if len(cells) else [0.0])]
     low, high = min(ends), max(ends)

@@ -81,6 +81,7 @@ def explain(
             "inputs": _inputs(model, cells, values, row, rule),
             "class": model.classes[k],
             "firing": firing,
+            "typical_firing": np.append(model.support, 1.0)[rule],
             "contribution": contribution,
             "effect": effect + 0.0,
         }

@@ -114,26 +114,3 @@ def _knots_by_column(
         found = partition_knots(values[complete[run]], partition, n_terms)
         knots.update(zip(complete[run].tolist(), found.T, strict=True))
     return knots
-
-
-def trimmed_knots(cells: Floats, weights: Floats, n_terms: int) -> Floats:
-    """CompactFIS's distinct peaks, evenly spread from the 2% to the 98% quantile.
-
-    A column that is often at its minimum, such as a count, has one peak there and the others
-    spread over its larger values. `cells` are distinct and sorted.
-    """
-    if len(cells) <= n_terms:
-        return cells
-    knots = weighted_quantiles(cells, weights, np.linspace(0.02, 0.98, n_terms))
-    if knots[1] == cells[0]:
-        levels = (np.arange(n_terms - 1) + 0.5) / (n_terms - 1)
-        knots[1:] = weighted_quantiles(cells[1:], weights[1:], levels)
-    knots = np.unique(knots)
-    return knots if len(knots) > 1 else cells[[0, -1]]
-
-
-def weighted_quantiles(cells: Floats, weights: Floats, levels: Floats) -> Floats:
-    """As numpy's inverted_cdf method gives, without sorting `cells` again."""
-    reached = np.cumsum(weights)
-    quantiles: Floats = cells[np.searchsorted(reached, levels * reached[-1])]
-    return quantiles

@@ -81,15 +81,19 @@ def plot_effects(
     across = min(len(columns), _PANELS_ACROSS)
     down = -(-len(columns) // across)
     figure = pyplot.figure(figsize=(1 + 3.4 * across, 0.4 + 2.7 * down), layout="constrained")
-    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    # One scale makes panels comparable, unless one column would flatten all the others.
+    tops = table.groupby("column")[list(labels)].max().max(axis=1)
+    one_scale = bool(tops.max() <= 3 * tops.median())
+    panels = figure.subplots(down, across, sharey=one_scale, squeeze=False).ravel()
     for ax, (name, effect) in zip(panels, table.groupby("column", sort=False), strict=False):
         _draw_effect(ax, effect, labels)
         title = f"{printable(name)} (importance {percentage(importance[name])})"
         ax.set_title(title, fontsize="medium")
     for ax in panels[len(columns) :]:
         ax.remove()
-    panels[0].set_ylim(bottom=0)
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    for ax in figure.axes:
+        ax.set_ylim(0, 1.08 * (tops.max() if one_scale else ax.dataLim.y1))
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
     if len(labels) == 1:
         figure.supylabel(f"mean probability: {next(iter(labels.values()))}", fontsize="medium")
     else:

@@ -1,5 +1,6 @@
 """Rules that a user has edited, read back from text, a table or JSON."""
 
+import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -80,7 +81,7 @@ def _read_file(path: Path, reader: "_RuleReader") -> list[tuple[int, Premise]]:
         raise InputError(f"{path} is not UTF-8 text; save it with that encoding") from error
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
-    except ValueError as error:
+    except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from error
 
 
