@@ -145,7 +145,7 @@ def test_an_effect_is_the_mean_probability_with_the_column_set(model):
     for column, value, *expected in model.effects(X).to_numpy()[::7]:
         found = model.predict_proba(X.assign(**{column: value})).mean(axis=0)
         np.testing.assert_allclose(found, expected)
-    assert list(model.effects(columns=["shape"])["value"]) == ["oval", "round"]
+    assert list(model.effects(columns=["shape"])["value"]) == ["round", "oval"]
 
 
 def test_importances_rank_the_columns_and_give_an_unused_one_nothing():
