@@ -141,12 +141,17 @@ class RuleDraft:
 
     def sharpen(self, chosen: Iterable[Rule]) -> None:
         """Move each cut in the chosen rules to its exact best place."""
+
+        def sharpened(rule: Rule) -> Rule:
+            k, premise = rule
+            p = self.model.probabilities[k]
+            return k, sharpen_cuts(self.conditions, premise, k, self.rules[rule], p)
+
         rules = dict(self.rules)
-        for k, premise in dict.fromkeys(chosen):
-            if (k, premise) in self.rules:
-                weight, p = rules.pop((k, premise)), self.model.probabilities[k]
-                moved = k, sharpen_cuts(self.conditions, premise, k, weight, p)
-                rules[moved] = rules.get(moved, 0.0) + weight
+        present = [rule for rule in dict.fromkeys(chosen) if rule in rules]
+        moved = thread_map(sharpened, present, self.conditions.n_jobs)
+        for rule, weight in zip(moved, [rules.pop(rule) for rule in present], strict=True):
+            rules[rule] = rules.get(rule, 0.0) + weight
         if rules.keys() != self.rules.keys():
             self._set(rules)
 
@@ -205,9 +210,10 @@ class RuleDraft:
 
     def _set(self, rules: dict[Rule, float], ridge: float | None = None) -> None:
         conditions, self.rules = self.conditions, by_class(rules)
+        premises = [premise for _, premise in self.rules]
         self.model = RuleWeights(
             conditions.sample,
-            np.array([conditions.firing(premise) for _, premise in self.rules]),
+            np.array(thread_map(conditions.firing, premises, conditions.n_jobs)),
             np.array([k for k, _ in self.rules]),
             np.array([*self.rules.values()]),
             ridge=ridge or self.model.ridge,
