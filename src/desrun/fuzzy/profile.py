@@ -37,13 +37,16 @@ class ColumnProfiles:
     @classmethod
     def of(cls, values: Floats, columns: Ints) -> "ColumnProfiles":
         """The profiles of `columns`, from the training `values` (columns × rows)."""
-        cells = values[columns]
-        low, high = np.fmin.reduce(cells, axis=1), np.fmax.reduce(cells, axis=1)
-        is_flag = (low == 0) & (high == 1) & ~((cells > 0) & (cells < 1)).any(axis=1)
-        ordered = np.sort(cells[:, :: 1 + values.shape[1] // _MOST_SORTED], axis=1)
-        ranks = (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES * ordered.shape[1]
-        ranges, had_missing = np.column_stack([low, high]), np.isnan(cells.min(axis=1))
-        return cls(columns, ranges, is_flag, had_missing, ordered[:, ranks.astype(np.int64)])
+        # Reduced before the columns are picked, which would copy a large table.
+        ranges = np.column_stack([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+        had_missing = np.isnan(values.min(axis=1))
+        is_flag = (ranges[:, 0] == 0) & (ranges[:, 1] == 1)
+        for column in columns[is_flag[columns]]:
+            is_flag[column] = not ((values[column] > 0) & (values[column] < 1)).any()
+        ordered = np.sort(values[columns, :: 1 + values.shape[1] // _MOST_SORTED], axis=1)
+        ranks = ((np.arange(N_QUANTILES) + 0.5) / N_QUANTILES * ordered.shape[1]).astype(np.int64)
+        facts = ranges[columns], is_flag[columns], had_missing[columns]
+        return cls(columns, *facts, ordered[:, ranks])
 
     def typical_rows(self, n_columns: int, repeats: int) -> Floats:
         """Made-up rows (columns × rows) that pair each column's quantiles with others' at random.
