@@ -44,12 +44,14 @@ def test_no_number_is_negated_and_flags_read_yes_or_no(model):
     assert {"diabetic is yes", "diabetic is no"} & set(conditions)
 
 
-def test_a_rare_category_stays_out_of_the_rules():
+@pytest.mark.parametrize("tiny_weight", [1, 5])
+def test_a_rare_category_stays_out_of_the_rules(tiny_weight):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"country": [*"abc" * 600, *["tiny"] * 9]})
     y = (rng.random(len(X)) < np.where(X["country"] == "a", 0.5, 0.1)) | (X["country"] == "tiny")
-    [rule] = CompactFIS().fit(X, y).rules_["conditions"]
-    assert "tiny" not in rule
+    rules = CompactFIS().fit(X, y, np.where(X["country"] == "tiny", tiny_weight, 1)).rules_
+    assert len(rules)
+    assert not rules["conditions"].str.contains("tiny").any()
 
 
 @pytest.mark.filterwarnings("ignore::desrun.core.columns.UnusualRowsWarning")

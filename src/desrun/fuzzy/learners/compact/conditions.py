@@ -80,7 +80,8 @@ class ConditionTable:
         own = self.settings.own_terms.get(j, ())
         own_corners = [corner for term in own for part in term.trapezoids for corner in part]
         bins = BinnedColumn.of(sample.values[j], sample.weights, is_categorical, own_corners)
-        corners, costs = np.empty((0, 4)), np.zeros(len(own))
+        corners: Floats = np.empty((0, 4))
+        costs: Floats = np.zeros(len(own))
         category_costs = np.full(len(bins.lowest) + 1, inf)
         if own or is_categorical:
             knots = np.empty(0)
@@ -88,10 +89,10 @@ class ConditionTable:
             knots = terms.round_knots(bins, self.settings.n_knots) if knots is None else knots
             corners, costs = terms.numeric_terms(bins, knots, sample.shape_caution)
         if is_categorical and not own:
-            each = terms.category_costs(bins, sample.weights.sum())
-            if len(each) > 2:
-                category_costs[:-1] = each
-            elif np.isfinite(each).sum() == 2:
+            supported = np.isin(bins.distinct, self.settings.supported.get(j, bins.distinct))
+            if len(supported) > 2:
+                category_costs[:-1][supported] = terms.category_cost(len(supported))
+            elif supported.sum() == 2:
                 corners, costs = np.full((1, 4), bins.distinct[1]), np.zeros(1)
 
         degrees = _bin_degrees(bins.mean, own, corners)
@@ -192,7 +193,9 @@ class ConditionTable:
     def _cut_below(self, column: int, value: float, upwards: bool) -> Literal:
         distinct = self._offers[column].bins.distinct
         above = min(max(int(np.searchsorted(distinct, value)), 1), len(distinct) - 1)
-        return terms.cut_between(column, *distinct[above - 1 : above + 1].tolist(), upwards)
+        return terms.cut_between(
+            column, float(distinct[above - 1]), float(distinct[above]), upwards
+        )
 
 
 def _bin_degrees(means: Floats, own: Sequence[Literal], corners: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf, nextafter
 
+from desrun.core.arrays import Ints
 from desrun.core.columns import Columns
 from desrun.core.errors import InputError, check_choice
 from desrun.core.values import value_key
@@ -29,12 +30,15 @@ class ColumnSettings:
         probability, and -1 if it may only lower it.
     own_terms : dict
         By column: the user's terms, which replace the learned ones.
+    supported : dict
+        By column: the categories that a learned condition may name. By default, all.
     """
 
     is_categorical: list[bool]
     n_knots: int = 7
     monotone: Mapping[int, int] = field(default_factory=dict)
     own_terms: Mapping[int, Sequence[Literal]] = field(default_factory=dict)
+    supported: Mapping[int, Ints] = field(default_factory=dict)
 
     @classmethod
     def read(

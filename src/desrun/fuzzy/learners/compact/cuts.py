@@ -32,7 +32,7 @@ def sharpen_cuts(
         if len(gaps := np.flatnonzero(cells[:-1] < cells[1:])):
             upwards = literal.corners[3] == np.inf
             best = gaps[(cost_below[gaps] * (-1 if upwards else 1)).argmin()]
-            moved = cut_between(literal.column, *cells[best : best + 2].tolist(), upwards)
+            moved = cut_between(literal.column, float(cells[best]), float(cells[best + 1]), upwards)
             conditions.costs.setdefault(moved, conditions.costs[literal])
             premise = (*premise[:position], moved, *premise[position + 1 :])
     return premise

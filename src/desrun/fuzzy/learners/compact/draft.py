@@ -22,6 +22,8 @@ Rule = tuple[int, Premise]
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, with no need for a seed.
 # What a rule must save of the summed log loss, beyond the costs of its terms.
 _RULE_COST, _CONDITION_COST, _AND_COST = 0.2, 0.15, 3.0
+# The search looks at about this many rows over all classes, drawn by how much they can teach.
+_SEARCH_ROWS, _FEWEST_SEARCH_ROWS = 6000, 500
 
 
 class RuleDraft:
@@ -166,7 +168,7 @@ class RuleDraft:
         return list(self.rules)[self.model.blocks[k]][1:]
 
     def _searches(self) -> list[ClassSearch]:
-        size, searches = int(np.clip(6000 // self.n_classes, 500, 3000)), []
+        size, searches = max(_SEARCH_ROWS // self.n_classes, _FEWEST_SEARCH_ROWS), []
         for k in range(self.n_classes):
             g, h = self.model.residuals(k)
             rows, chance = draw(np.abs(g) + h, size, next(self._draws) * _GOLDEN_RATIO % 1)

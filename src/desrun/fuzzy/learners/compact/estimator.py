@@ -169,7 +169,8 @@ class CompactFIS(RuleClassifier):
         data = WeightedRows(values, labels, self._with_class_weights(counts, labels))
         trainer, group_numbers = self._trainer(), _group_numbers(groups, len(labels))
         budget = self._usual_budget() if self.max_rules in ("auto", None) else int(self.max_rules)
-        budgets, folds = [], np.zeros(1, dtype=np.int64)
+        budgets: list[int] = []
+        folds: Ints = np.zeros(1, dtype=np.int64)
         if self.tunes():
             folds = inner_folds(data, group_numbers, _AUTO_FOLDS, trainer.seed)
             budgets = self._budgets(_AUTO_FACTORS) if folds.max() > 0 else []

@@ -72,7 +72,7 @@ class ClassSearch:
             mu = conditions.firing(candidate, self.rows).astype(np.float64)
             spread = max(h @ mu**2 - (h @ mu) ** 2 / total_h, 0) + GAIN_RIDGE
             cost = self.length_cost(len(candidate)) + conditions.cost(candidate)
-            return float(max(g @ mu, 0) ** 2 / (2 * spread) - cost)
+            return float(max(float(g @ mu), 0.0) ** 2 / (2 * spread) - cost)
 
         shorter = [premise[:i] + premise[i + 1 :] for i in range(len(premise))]
         stems = shorter + [premise] * (len(premise) < longest)

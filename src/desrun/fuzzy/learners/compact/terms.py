@@ -118,8 +118,15 @@ def is_cut(literal: Literal) -> bool:
     return a == b and c == d and direction(literal) != 0
 
 
-def category_costs(column: BinnedColumn, n_rows: float) -> Floats:
-    """What each category costs in a set: infinity, unless enough of the `n_rows` rows have it."""
-    least_rows = min(n_rows / 10, np.clip(n_rows / 100, 10, 100))
-    cost = 0.6 + 0.5 * log(max(len(column.distinct), 3) / 3)
-    return np.where(column.mass >= least_rows * (1 - 1e-6), cost, inf)
+def supported_categories(codes: Floats) -> Ints:
+    """Those of a column's categories that enough rows have for a rule to name them.
+
+    Rows are counted without their weights: one heavy row is no more evidence than a light one.
+    """
+    least_rows = min(len(codes) / 10, np.clip(len(codes) / 100, 10, 100))
+    return np.flatnonzero(np.bincount(codes[codes >= 0].astype(np.int64)) >= least_rows)
+
+
+def category_cost(n_categories: int) -> float:
+    """What each category in a set costs."""
+    return 0.6 + 0.5 * log(n_categories / 3)

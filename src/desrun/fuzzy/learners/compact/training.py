@@ -1,7 +1,7 @@
 """The course of one fit: a draft, rounds of revision, and the final weights."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -13,7 +13,7 @@ from desrun.fuzzy.learners.compact.conditions import ConditionTable, neutral
 from desrun.fuzzy.learners.compact.controls import ColumnSettings
 from desrun.fuzzy.learners.compact.draft import Rule, RuleDraft, by_class, intercepts_alone
 from desrun.fuzzy.learners.compact.sample import WeightedRows, distinct_rows, draw, weighted_counts
-from desrun.fuzzy.learners.compact.terms import is_cut
+from desrun.fuzzy.learners.compact.terms import is_cut, supported_categories
 from desrun.fuzzy.learners.compact.weights import RuleWeights
 from desrun.fuzzy.rulebase import RuleBase, index_premises
 from desrun.fuzzy.vocabulary import Literal
@@ -53,7 +53,10 @@ class RuleTrainer:
         rng = np.random.default_rng(self.seed)
         sample = self._drawn(data, rows, weights, weights, budget, rng)
         n_jobs = self.n_jobs if sample.values.size >= _CELLS_WORTH_THREADS else 1
-        draft = RuleDraft(ConditionTable(sample, self.settings, None, n_jobs), self.n_classes)
+        categorical = np.flatnonzero(self.settings.is_categorical).tolist()
+        supported = {j: supported_categories(data.values[j, data.weights > 0]) for j in categorical}
+        settings = replace(self.settings, supported=supported)
+        draft = RuleDraft(ConditionTable(sample, settings, None, n_jobs), self.n_classes)
         # Most of what parts two classes adds up column by column, so that is learned first.
         draft.revise(budget, budget // 2, 1 if self.n_classes == 2 else self.longest)
         if len(sample) < len(rows):
@@ -65,12 +68,11 @@ class RuleTrainer:
             draft.move_to(self._blurred(sample, n_copies, draft.rules))
         step()
 
-        is_settled = False
+        before: set[Rule] = set()
         for _ in range(_N_REVISIONS):
-            if not is_settled:
+            if before != set(draft.rules):
                 before = set(draft.rules)
                 draft.revise(budget, max(2, budget // 3), self.longest)
-                is_settled = before == set(draft.rules)
             step()
         draft.sharpen(draft.rules)
 

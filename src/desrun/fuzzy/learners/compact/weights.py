@@ -94,11 +94,10 @@ class RuleWeights:
         if len(self.blocks) == 2:  # Both classes share one p(1 - p), so one product does it all.
             scaled = firing * (root * np.sqrt(probabilities.prod(axis=0)))
             signs = 1.0 - 2 * self.classes
-            hessian: Floats = (scaled @ scaled.T) * np.outer(signs, signs)
-            return hessian
+            return np.asarray((scaled @ scaled.T) * np.outer(signs, signs))
         scaled = (root * probabilities)[self.classes[rules] - group.start]
         scaled *= firing
-        hessian = -(scaled @ scaled.T).astype(np.float64)
+        hessian: Floats = np.negative(scaled @ scaled.T, dtype=np.float64)
         for p, block in zip(probabilities, self.blocks[group], strict=True):
             own = slice(block.start - rules.start, block.stop - rules.start)
             hessian[own, own] = (scaled[own] * (root * (1 + 1e-6 - p))) @ firing[own].T
