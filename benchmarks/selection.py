@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from commands import METHODS
 from harness import Table, command_seconds, pin_environment, run_peer
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -85,7 +86,7 @@ def cross_fitting():
     for name in ("vehicle", "letter"):
         data = load_dataset(name)
         X, y = data.X.to_numpy(), data.y
-        model.fit(X[:200], y[:200])
+        clone(model).set_params(pool__n_members=2).fit(X, y)  # Loads the kernels.
         with (memo := Memo(10**10)).active():
             start = time.process_time()
             model.fit(X, y)

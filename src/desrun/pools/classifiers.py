@@ -47,7 +47,8 @@ class ClassifierPool(Pool):
     ) -> None:
         super().__init__(classes, training.names, training.X.shape[1])
         self.members = members
-        self.rows_, self.row_weights, self.bagged = rows, row_weights, bagged
+        self.rows_ = rows and [own.astype(np.int32) for own in rows]
+        self.row_weights, self.bagged = row_weights, bagged
 
     def __len__(self) -> int:
         return len(self.members)

@@ -94,8 +94,9 @@ class Member:
             only = training.classes[present if len(present) else [0]]
             return Member(DummyClassifier().fit([[0]], only))
         if training.sampler is None and _takes_repeats_as_weights(template):
-            rows, places = np.unique(rows, return_inverse=True)
-            weights = np.bincount(places, weights).astype(np.float64)
+            distinct, places = np.unique(rows, return_inverse=True)
+            if len(distinct) > 2 * len(present):  # With fewer, scikit-learn warns of a regression.
+                rows, weights = distinct, np.bincount(places, weights).astype(np.float64)
         if training.sampler is None:
             X, y = training.X[rows], training.y[rows]
         else:
@@ -153,18 +154,16 @@ class Member:
     def _ask(self, X: Matrix, classes: Array, supports: bool) -> Outputs:
         view, classifier = self._view(X, self.classifier), self.classifier
         if isinstance(classifier, CalibratedPerceptron) and self.names is None:
-            own: Floats | None = classifier.probabilities(
-                view
-            )  # One pass, and X is already checked.
+            own = classifier.probabilities(np.asarray(view))  # One pass, with no more checks.
             labels = label_codes(self._decoded(classifier.classes_), classes)[own.argmax(axis=1)]
         else:
             labels = label_codes(self._decoded(classifier.predict(view)), classes)
             if labels.shape != X.shape[:1]:
                 raise InputError(f"{type(classifier).__name__} must answer with one label a row")
-            if supports and not hasattr(classifier, "predict_proba"):
-                return Outputs(labels, one_hot(labels, len(classes)))
-            own = classifier.predict_proba(view) if supports else None
-        if own is None or not supports:
+            if not (supports and hasattr(classifier, "predict_proba")):
+                return Outputs(labels, one_hot(labels, len(classes)) if supports else None)
+            own = np.asarray(classifier.predict_proba(view))
+        if not supports:
             return Outputs(labels)
         columns = label_codes(classes if self.labels is None else self.labels, classes)
         if own.shape[1] != len(columns):
