@@ -20,7 +20,7 @@ from desrun.model.model import Model
 from desrun.store import folds_table
 
 MethodLike: TypeAlias = str | BaseEstimator
-DatasetLike = str | int | Path | Dataset | tuple[Any, ...]
+DatasetLike = str | int | Path | Dataset | pd.DataFrame | tuple[Any, ...]
 
 
 class SweepError(RuntimeError):
@@ -58,9 +58,9 @@ def evaluate(
         An id from ``desrun list method``, any scikit-learn classifier, or a `Selector`. An
         estimator is copied, never fitted itself. Its parameters identify the run, and its class
         names it unless you pass ``name=``.
-    dataset : str, int, Path, Dataset or tuple, default="letter"
-        A name from ``desrun list dataset``, a file, an OpenML id, a `Dataset`, or ``(X, y)`` or
-        ``(X, y, groups)``.
+    dataset : str, int, Path, Dataset, DataFrame or tuple, default="letter"
+        A name from ``desrun list dataset``, a file, an OpenML id, a `Dataset`, a DataFrame whose
+        label column is ``dataset__target``, ``(X, y)`` or ``(X, y, groups)``.
     verbose : bool, default=True
         Describe the data and show progress, on standard error.
     config_dir : str or Path, optional

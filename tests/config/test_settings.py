@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
+from desrun.config.build import build_sweep
 from desrun.config.compose import Composer
 from desrun.config.schemas import common_defaults, file_defaults
 from desrun.data import READING_OPTIONS
@@ -139,3 +140,65 @@ def test_the_summary_says_when_accuracy_hides_a_rare_class(desrun):
         "does not beat always answering the commonest class, no (94.50 %), and finds 0 of 11" in out
     )
     assert "commonest" not in desrun(*QUICK).out
+
+
+def test_the_summary_says_so_too_when_tuning_has_not_found_the_rare_class(desrun):
+    write_table("a.csv", rows=200, stroke=np.where(np.arange(200) % 19 == 0, "yes", "no"))
+    words = ("method=logistic", "protocol=3fold", "dataset=a.csv", "dataset.target=stroke")
+    assert "finds 0 of 11" in desrun(*words, "scoring=roc_auc").out
+
+
+def settings_of(*arguments, sweeping=False):
+    requests = Composer([Path("conf").resolve()]).from_arguments(arguments, sweeping)
+    return [job.method.settings for job in build_sweep(requests).jobs]
+
+
+@pytest.mark.parametrize("values", ["[1,2,3]", "1,2,3", "range(1,4)", "choice(1,2,3)"])
+def test_the_values_of_a_search_may_be_written_as_those_of_a_sweep(values):
+    (settings,) = settings_of("method=knn", f"search.k={values}")
+    assert settings["search"] == '{"method.k": [1, 2, 3]}'
+
+
+def test_a_baseline_keeps_its_search_when_another_method_is_searched():
+    _, logistic = settings_of("method=knn,logistic", "search.k=[3,5]", sweeping=True)
+    assert logistic["search"] == settings_of("method=logistic")[0]["search"]
+
+
+def test_a_parameter_that_a_file_fixes_leaves_a_baselines_search(desrun):
+    write("conf/method/stiff.yaml", "defaults: [svm, _self_]\nC: 5")
+    (settings,) = settings_of("method=stiff")
+    assert settings["method.C"] == 5
+    assert "method.C" not in settings["search"]
+
+
+def test_a_class_may_be_chosen_by_its_dotted_name():
+    selector = ("features=sklearn.feature_selection.SelectPercentile", "features.score_func=chi2")
+    (settings,) = settings_of("method=sklearn.svm.SVC", "method.C=3", *selector)
+    assert (settings["method"], settings["method.C"]) == ("SVC", 3)
+    assert settings["features.score_func"] == "sklearn.feature_selection.chi2"
+
+
+def test_data_may_be_named_by_a_path_a_pattern_or_an_openml_id_alone(desrun):
+    write_table("a.csv")
+    write_table("b.csv")
+    for argument, key, expected in (
+        ("dataset=a.csv", "path", ["a.csv"]),
+        ("dataset=*.csv", "path", ["a.csv", "b.csv"]),
+        ("dataset.openml=61", "openml", [61]),
+    ):
+        requests = Composer().from_arguments([argument])
+        assert [each.config["dataset"][key] for each in requests] == expected
+
+
+def test_a_run_says_when_it_takes_the_order_of_the_rows_for_time(desrun):
+    write_table("a.csv")
+    assert "in order of time" in desrun("method=knn", "dataset=a.csv", "protocol=time_holdout").out
+
+
+def test_an_edit_to_the_function_inside_a_scorer_makes_a_new_run(desrun):
+    for score in ("1", "2 "):
+        source = f"def fixed(true, said): return {score}\nscorer = make_scorer(fixed)"
+        write("conf/own_scoring.py", f"from sklearn.metrics import make_scorer\n{source}")
+        sys.modules.pop("own_scoring", None)
+        desrun(*QUICK, "scoring=own_scoring.scorer")
+    assert sorted(run.folds()["fixed"][0] for run in find_runs("results")) == [1, 2]

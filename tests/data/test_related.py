@@ -59,7 +59,16 @@ def test_catalogue_datasets_are_never_grouped():
 
 @pytest.mark.parametrize(
     "name",
-    ["PatientNumber", "subject_no", "CustomerID", "PATIENTID", "id", "speaker", "order_number"],
+    [
+        "PatientNumber",
+        "subject_no",
+        "CustomerID",
+        "PATIENTID",
+        "id",
+        "speaker",
+        "order_number",
+        "subject_idx",
+    ],
 )
 @pytest.mark.parametrize("form", ["{}", "P-{}"])
 def test_a_repeating_identifier_forms_the_groups(name, form, read):

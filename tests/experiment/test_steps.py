@@ -3,13 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from scipy.stats import loguniform
 from sklearn import metrics
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier
 from sklearn.feature_selection import SelectFdr, SelectKBest
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import ExtraTreeClassifier
 
 import desrun
 from desrun import InputError
@@ -21,6 +28,7 @@ X, CODES = make_classification(600, 6, weights=[0.9], class_sep=0.8, random_stat
 Y = np.array(["well", "sick"])[CODES]
 RARE = pd.DataFrame(X, columns=list("abcdef")), Y
 LOGISTIC = LogisticRegression()
+PAIRS = np.arange(600) // 2
 
 
 @pytest.fixture
@@ -140,6 +148,110 @@ def test_a_users_scorer_tunes_and_is_stored(evaluate, tmp_path):
     assert len(desrun.load_model(tmp_path / "model").predict(RARE[0])) == 600
 
 
+def test_scikit_learns_functions_are_scored_as_they_are_meant(evaluate):
+    negated = metrics.make_scorer(
+        metrics.log_loss, greater_is_better=False, response_method="predict_proba"
+    )
+    for scoring, column, standard, sign in (
+        (negated, "neg_log_loss", "log_loss", -1),
+        (metrics.log_loss, "neg_log_loss", "log_loss", -1),
+        (metrics.roc_auc_score, "roc_auc_score", "roc_auc", 1),
+        (metrics.f1_score, "f1_score", "f1_sick", 1),
+        ("neg_brier_score", "neg_brier_score", "brier", -1),
+    ):
+        folds = evaluate(scoring=scoring, protocol="holdout")
+        assert folds[standard].item() > 0
+        assert folds[column].item() == pytest.approx(sign * folds[standard].item())
+
+
+@pytest.mark.parametrize("ending", ["", ":min"])
+def test_a_report_knows_that_a_loss_is_better_when_lower(evaluate, tmp_path, ending):
+    evaluate(protocol="holdout")
+    evaluate(DummyClassifier(strategy="uniform"), protocol="holdout")
+    report = desrun.make_report(tmp_path, measure=f"sklearn.metrics.hamming_loss{ending}")
+    assert report.summary["rank"].idxmin().startswith("LogisticRegression")
+
+
+def test_a_users_scorer_tunes_for_the_positive_class_that_is_set(evaluate):
+    search = {"class_weight": [{"sick": 99}, {"well": 99}]}
+    for positive in ("sick", "well"):
+        folds = evaluate(search=search, scoring=metrics.recall_score, positive=positive)
+        assert set(folds["class_weight"]) == {str({positive: 99})}
+
+
+def test_a_users_scorer_never_takes_a_standard_column(evaluate):
+    def accuracy(true, predicted):
+        return 7.0
+
+    folds = evaluate(scoring=accuracy, protocol="holdout")
+    assert folds["accuracy"].item() < 1 < folds["own_accuracy"].item()
+
+
+def test_scoring_steers_a_search_even_with_costs(evaluate):
+    search = {"class_weight": [None, {"well": 99}]}
+    assert evaluate(search=search, costs={"sick": 9})["class_weight"].isna().all()
+    steered = evaluate(search=search, costs={"sick": 9}, scoring="recall_well")
+    assert steered["class_weight"].notna().all()
+
+
+@pytest.mark.parametrize("costs", [{"new": 5}, [[0, 5, 5], [1, 0, 1], [1, 1, 0]]])
+def test_costs_may_name_a_class_that_the_training_rows_lack(evaluate, costs):
+    labels = np.where(np.arange(600) >= 590, "new", Y)
+    folds = evaluate(dataset=(X, labels), costs=costs, protocol="time_holdout")
+    errors = (1 - folds["accuracy"].item()) * 180
+    assert folds["cost"].item() == pytest.approx((errors + 4 * 10) / 180)
+
+
+def test_a_search_sees_through_a_pipeline(evaluate):
+    ensemble = desrun.DynamicEnsemble(desrun.KNORA("union"), desrun.RandomSubspace())
+    search = {"method__k": [3], "pool.n_members": [2], "metric": ["cosine"]}
+    folds = evaluate(make_pipeline(StandardScaler(), ensemble), search=search, protocol="holdout")
+    assert folds[["k", "dynamicensemble.pool.n_members"]].to_numpy().tolist() == [[3, 2]]
+
+
+def test_a_search_of_estimators_and_distributions_is_the_same_run_every_time(evaluate):
+    def run(**settings):
+        np.random.random()  # scipy's distributions refer to the state that this moves.
+        search = {
+            "logisticregression": [ExtraTreeClassifier()],
+            "features.alpha": loguniform(0.1, 1),
+        }
+        options = {"search": search, "search_trials": 1, "features": SelectFdr()}
+        return evaluate(make_pipeline(LOGISTIC), **options, **settings)[["run", "accuracy"]]
+
+    pd.testing.assert_frame_equal(run(), run(force=True))
+
+
+def test_chosen_features_replace_the_catalogues_size_of_a_subspace(evaluate):
+    folds = evaluate("knora_u", "wine", features=SelectKBest(k=2), protocol="holdout")
+    assert folds["n_features_kept"].item() == 2
+    assert "pool.n_features" not in stored(folds).provenance["changed"]
+
+
+def test_a_stack_of_desruns_estimators_runs_on_categories(evaluate):
+    table = RARE[0].assign(ward=np.array(list("xyz"))[np.arange(600) % 3])
+    stack = StackingClassifier([("a", desrun.KNN(k=3))], cv=2)
+    assert evaluate(stack, (table, Y), protocol="holdout")["accuracy"].item() > 0.8
+
+
+def test_data_in_memory_may_come_in_any_usual_form(evaluate):
+    weights = np.where(Y == "sick", 9.0, 1.0)
+    forms = [
+        evaluate(dataset=(RARE[0].assign(w=weights), Y), dataset__weights="w"),
+        evaluate(dataset__weights=weights),
+        evaluate(
+            dataset=RARE[0].assign(y=Y), dataset__target="y", dataset__weights=pd.Series(weights)
+        ),
+    ]
+    assert len({tuple(folds["accuracy"]) for folds in forms}) == 1
+
+
+def test_a_sweep_takes_tuples_searches_and_one_matrix_of_costs(tmp_path):
+    options = {"protocol": "holdout", "results_dir": tmp_path, "n_jobs": 1, "verbose": False}
+    swept = {"seed": (0, 1), "search": [None, {"C": [2]}], "costs": 1 - np.eye(2)}
+    assert len(desrun.sweep((LOGISTIC,), RARE, **swept, **options)) == 4
+
+
 NOISY_STEPS = [
     {"features": SelectKBest(k=5)},
     {"features": SelectFdr(alpha=1e-6)},
@@ -237,6 +349,10 @@ def test_all_the_steps_are_saved_with_a_model(method, tmp_path):
         (LOGISTIC, {"search": {"C": [1]}, "method__C": 2}, "both set and searched"),
         ("knn", {"search": {"k": [0]}}, "nearest valid value"),
         (LogisticRegressionCV(), {"resample": "smote"}, "made-up rows"),
+        (CalibratedClassifierCV(LOGISTIC), {"resample": "smote"}, "made-up rows"),
+        (LOGISTIC, {"scoring": lambda estimator, X, y: 0}, "true and the predicted labels"),
+        (make_pipeline(SMOTE(), desrun.KNN()), {"dataset__groups": PAIRS}, "resample="),
+        (StackingClassifier([("a", desrun.KNN())]), {"dataset__groups": PAIRS}, "method=stacked"),
         (LOGISTIC, {"features": StandardScaler()}, "no get_support"),
         (LOGISTIC, {"train_fraction": 0}, "above 0"),
     ],

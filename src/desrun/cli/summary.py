@@ -84,17 +84,16 @@ def _context(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 
 def _near_baseline(run: Run, predictions: pd.DataFrame) -> list[str]:
-    """A warning if accuracy says little, unless the run already aims at something else."""
-    if run.settings.keys() & {"scoring", "costs", "resample"}:
-        return []
+    """A warning if accuracy says little, unless the run gave some up to find a rare class."""
     weights = predictions.get("weight", pd.Series(1.0, predictions.index))
     shares = weights.groupby(predictions["true"]).sum() / weights.sum()
     is_right = predictions["true"] == predictions["predicted"]
     accuracy, baseline = (weights * is_right).sum() / weights.sum(), shares.max()
-    if accuracy - baseline >= _BARELY * (1 - baseline):
+    of_rarest = is_right[predictions["true"] == shares.idxmin()]
+    is_traded = run.settings.keys() & {"scoring", "costs", "resample"} and of_rarest.mean() > 0.25
+    if is_traded or accuracy - baseline >= _BARELY * (1 - baseline):
         return []
     verdict = "barely beats" if accuracy > baseline else "does not beat"
-    of_rarest = is_right[predictions["true"] == shares.idxmin()]
     return [
         f"It {verdict} always answering the commonest class, {shares.idxmax()} "
         f"({100 * baseline:.2f} %), and finds {of_rarest.sum()} of {len(of_rarest)} rows of "

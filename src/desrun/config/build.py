@@ -12,6 +12,7 @@ from desrun.config.compose import Request
 from desrun.config.hydra_settings import launcher_settings
 from desrun.config.method import build_method, searched_settings
 from desrun.config.overrides import Verbatim
+from desrun.config.resolving import default_search
 from desrun.config.schemas import UnknownSettingError, common_defaults, file_defaults
 from desrun.config.targets import SELECTION_SETTINGS
 from desrun.core.errors import InputError
@@ -114,7 +115,9 @@ def _without(request: Request, key: str) -> Request:
     group, *path, last = key.split(".")
     if group == "search":
         searched = searched_settings(config["search"])
-        config["search"] = {name: values for name, values in searched if f"search.{name}" != key}
+        others = {name: values for name, values in searched if f"search.{name}" != key}
+        own = dict(searched_settings(default_search(config["method"], request.asked)))
+        config["search"] = others or ({} if own == dict(searched) else own)
     else:
         node = config[group] = copy.copy(config[group])
         for part in path:
@@ -130,8 +133,8 @@ def _source(config: dict[str, Any]) -> DataSource:
     options = {
         key: value
         for key, value in dataset.items()
-        if key not in common_defaults()
-        and (key == "_given_" or value not in (None, file_defaults()[key]))
+        if key not in common_defaults() and value is not None
+        if value is not file_defaults().get(key)  # Each default is null or true.
     }
     for key in options.keys() & {"path", "test_path"}:
         options[key] = Path(options[key]).expanduser()

@@ -10,7 +10,7 @@ from typing import Any
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from desrun.config.choices import GROUPS, PACKAGED, Choice, choices, replaces_packaged
+from desrun.config.choices import BUILT_GROUPS, GROUPS, PACKAGED, Choice, choices, replaces_packaged
 from desrun.config.defaults import changed_keys, file_values, from_dataset
 from desrun.config.loader import Composed, Loader
 from desrun.config.overrides import Verbatim, is_for_hydra, key_of, values_of
@@ -21,6 +21,7 @@ Axes = dict[str, list[Any]]
 """The values of each setting. A job is one combination of them."""
 
 OPENML = re.compile(r"(?:openml:)?([0-9]+)")
+_CLASS = re.compile(r"(?:[a-z_]\w*\.)+([A-Z]\w*)")
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,16 @@ class Composer:
             for argument in arguments
             if not is_for_hydra(argument)
         }
+        if "dataset" in axes:
+            axes["dataset"] = list(map(self._dataset_or_path, axes["dataset"]))
         return axes, [argument for argument in arguments if is_for_hydra(argument)]
 
     def expand(
         self, axes: Axes, for_hydra: Sequence[str] = (), multirun: bool = False
     ) -> list[Request]:
         """A request for every combination of values; an experiment supplies those not given."""
-        if "dataset.path" in axes and axes.keys().isdisjoint({"dataset", "experiment"}):
+        names_data = axes.keys() & {"dataset.path", "dataset.openml"}
+        if names_data and axes.keys().isdisjoint({"dataset", "experiment"}):
             axes = {"dataset": ["file"], **axes}
         requests: list[Request] = []
         for experiment in axes.get("experiment", [None]):
@@ -113,9 +117,8 @@ class Composer:
         """The request for one value of each setting. Those `like` one point share their work."""
         groups, values = _split(point)
         base = {argument: argument for argument in for_hydra} | _split(like or point)[0]
-        if any(each.startswith("~") for each in for_hydra) or base.keys() - groups.keys() - {
-            *for_hydra
-        }:
+        deletes = any(each.startswith("~") for each in for_hydra)
+        if deletes or base.keys() - {*groups, *for_hydra}:
             composed = self.loader.load([*groups.values(), *for_hydra])
         else:
             varied = {group: each for group, each in groups.items() if base.get(group) != each}
@@ -126,6 +129,10 @@ class Composer:
             for group, name in composed.chosen.items()
         }
         written = with_values(composed.values, values, composed.chosen, chosen["dataset"])
+        # The catalogue's size of a subspace is for all the columns, not for those that are chosen.
+        resized = {"subspace_size": None} if written.get("features") else {}
+        if "dataset.subspace_size" not in values:
+            written["dataset"] |= resized
         config = resolve(written, composed, self._choices_of("protocol", folders))
         notes = [
             f"{group}={name} is your {choice.path}, not desrun's own"
@@ -133,16 +140,21 @@ class Composer:
             if (choice := chosen[group]) and replaces_packaged(group, str(name), choice)
         ]
         if "features" not in point and _needs_cfs(config):
-            return self.request(
-                {"features": "cfs", "dataset.subspace_size": None, **point}, for_hydra
-            )
+            return self.request({"features": "cfs", **point}, for_hydra)
         files = {
             group: file_values(self._choices_of(group, folders), name)
             for group, name in composed.chosen.items()
         }
+        files["dataset"] |= resized
         changed = changed_keys(config, files)
         own = from_dataset(written, config, changed, self._choices_of("protocol", folders))
         return Request(config, dict(point), composed.hydra, folders, own, changed, tuple(notes))
+
+    def _dataset_or_path(self, name: str) -> str | Given:
+        is_path = "*" in name or (not {".", "/"}.isdisjoint(name) and Path(name).exists())
+        if is_path and name not in choices("dataset", self.loader.folders):
+            return Given("file", {"dataset.path": name})
+        return name
 
     def _swept(self, experiment: str | None, for_hydra: Sequence[str], multirun: bool) -> Axes:
         hydra = self.loader.load(
@@ -167,6 +179,8 @@ def _split(point: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
     groups: dict[str, str] = {}
     values: dict[str, Any] = {}
     for key, value in point.items():
+        if key in BUILT_GROUPS and isinstance(value, str) and (named := _CLASS.fullmatch(value)):
+            value = Given("_given", {f"{key}.name": named[1], f"{key}._target_": value})
         if key == "dataset" and isinstance(value, str) and (openml := OPENML.fullmatch(value)):
             groups[key], values["dataset.openml"] = "dataset=file", int(openml[1])
         elif isinstance(value, Given):

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.utils import Bunch
 
 from desrun.config.choices import BUILT_GROUPS, GROUPS, choices
 from desrun.config.compose import OPENML, Axes, Given
@@ -16,6 +18,7 @@ from desrun.data import Dataset
 from desrun.experiment import InMemory
 
 _SHORT_KEYS = {"name": "method.name", "launcher": "hydra/launcher"}
+_BY_ROW = ("dataset.groups", "dataset.weights", "dataset.time")
 
 
 def read_keywords(
@@ -30,6 +33,8 @@ def read_keywords(
             for_hydra.append(f"{key}={given if key == 'hydra/launcher' else json.dumps(given)}")
         elif key in GROUPS:
             axes |= _group_axes(key, given, sweeping, folders)
+        elif key in _BY_ROW and isinstance(given, np.ndarray | pd.Series):
+            axes[key] = [Verbatim(given)]
         elif sweeping and _is_swept(key, given):
             axes[key] = [_value(key, each) for each in given]
         else:
@@ -40,10 +45,12 @@ def read_keywords(
 
 
 def _is_swept(key: str, given: Any) -> bool:
-    if not isinstance(given, list | range | np.ndarray) or key.startswith("search"):
+    if not isinstance(given, list | tuple | range | np.ndarray) or key.startswith("search."):
+        return False
+    if isinstance(given, tuple) and "." in key:  # As in method.hidden_layer_sizes=(9, 9).
         return False
     if key == "costs":  # One matrix is a list of lists of numbers.
-        return not all(isinstance(row, list) and np.ndim(row) == 1 for row in given)
+        return not all(np.ndim(row) == 1 for row in given)
     return key not in LISTS or any(isinstance(each, list) for each in given)
 
 
@@ -57,16 +64,15 @@ def _value(key: str, given: Any) -> Any:
 
 
 def _group_axes(group: str, given: Any, sweeping: bool, folders: Sequence[Path]) -> Axes:
-    is_members = (
-        group == "pool"
-        and isinstance(given, list)
-        and all(hasattr(each, "predict") for each in given)
-    )
+    if isinstance(given, Bunch):  # As scikit-learn's loaders return.
+        given = given.data, given.target
+    is_several = isinstance(given, list) or (isinstance(given, tuple) and group != "dataset")
+    is_members = is_several and group == "pool" and all(hasattr(one, "predict") for one in given)
     if sweeping and isinstance(given, dict) and group in ("method", "dataset"):
         named = list(given.items())
     elif isinstance(given, dict):
         return {f"{group}.{key}": [_value(group, item)] for key, item in given.items()}
-    elif sweeping and isinstance(given, list) and not is_members:
+    elif sweeping and is_several and not is_members:
         named = [(None, each) for each in given]
     else:
         named = [(None, given)]
@@ -96,7 +102,8 @@ def _choices(
 
 def _dataset(given: Any, name: str | None, folders: Sequence[Path]) -> str | Given:
     own: dict[str, Any] = {"dataset.name": name} if name else {}
-    if isinstance(given, Dataset) or (isinstance(given, tuple) and len(given) in (2, 3)):
+    is_arrays = isinstance(given, tuple) and len(given) in (2, 3)
+    if is_arrays or isinstance(given, Dataset | pd.DataFrame):
         return Given("file", own | {"dataset._given_": InMemory(given)})
     if isinstance(given, int | np.integer) or (isinstance(given, str) and OPENML.fullmatch(given)):
         return Given("file", own | {"dataset.openml": int(str(given).removeprefix("openml:"))})

@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone, is_regressor
 
 import desrun
+from desrun.config.choices import BUILT_GROUPS
 from desrun.config.compose import Request
 from desrun.config.defaults import flat_settings
 from desrun.config.schemas import UnknownSettingError
@@ -81,6 +82,9 @@ def _group(request: Request, group: str) -> tuple[Any, dict[str, Any]]:
     node = request.config[group]
     if group == "resample":
         node = {key: value for key, value in node.items() if key != "rows"}
+    if isinstance(name := node.get("score_func"), str):  # YAML has no way to write a function.
+        dotted = name if "." in name else f"sklearn.feature_selection.{name}"
+        node = node | {"score_func": import_from(f"{group}.score_func", dotted, request.folders)}
     built = build_target(group, node, request.folders)
     if "_given_" in node:
         parameters = Description(built, skip_defaults=True).value
@@ -154,18 +158,10 @@ def searched_settings(search: Any, prefix: str = "") -> Iterator[tuple[str, Any]
     if not isinstance(search, dict) or "low" in search or "high" in search:
         if not prefix:
             raise InputError(f"search={search} must name parameters, as in search.method.k=[3,5,7]")
-        key = prefix.removesuffix(".")
-        is_placed = key.partition(".")[0] in (
-            "method",
-            "pool",
-            "features",
-            "resample",
-            *SELECTION_SETTINGS,
-        )
-        yield (
-            key if is_placed else f"method.{key}",
-            list(search) if isinstance(search, range | tuple) else search,
-        )
+        key = prefix.removesuffix(".").replace("__", ".")
+        is_placed = key.partition(".")[0] in (*BUILT_GROUPS, *SELECTION_SETTINGS)
+        values = list(search) if isinstance(search, range | tuple) else search
+        yield key if is_placed else f"method.{key}", values
         return
     for name, values in search.items():
         yield from searched_settings(values, f"{prefix}{name}.")
@@ -173,20 +169,17 @@ def searched_settings(search: Any, prefix: str = "") -> Iterator[tuple[str, Any]
 
 def _parameter(key: str, estimator: BaseEstimator, steps: Mapping[str, Any]) -> str:
     """The name by which `set_params` knows the setting `key`."""
-    own = list(estimator.get_params())
-    known = {f"method.{name}": name for name in own}
-    known |= {
-        f"method.{name.removeprefix('selector__')}": name
-        for name in own
-        if name.startswith("selector__")
-    }
-    known |= {name: name for name in own if name.startswith("pool__")}
-    known |= {
-        name: name for name in SELECTION_SETTINGS if _is_ensembles(estimator, name) and name in own
-    }
+    inner = innermost(estimator)
+    path = next((f"{at}__" for at, part in estimator.get_params().items() if part is inner), "")
+    known = {}
+    for name in inner.get_params():
+        known[f"method.{name.removeprefix('selector__')}"] = path + name
+        if name.startswith("pool__") or (name in SELECTION_SETTINGS and _is_ensembles(inner, name)):
+            known[name] = path + name
+    known = {f"method.{name}": name for name in estimator.get_params()} | known
     for group in steps.keys() & {"features", "resample"}:
         known |= {f"{group}__{name}": f"{group}__{name}" for name in steps[group].get_params()}
     dotted = {name.replace("__", "."): parameter for name, parameter in known.items()}
-    if key.replace("__", ".") not in dotted:
+    if key not in dotted:
         raise UnknownSettingError(f"search.{key}", [f"search.{name}" for name in dotted])
-    return str(dotted[key.replace("__", ".")])
+    return str(dotted[key])

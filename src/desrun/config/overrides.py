@@ -56,6 +56,8 @@ def values_of(argument: str, sweeping: bool = False, folders: Sequence[Path] = (
         values = _names(key, text, folders)
     else:
         values = [copy.deepcopy(_value(key, each)) for each in alternatives(key, text, folders)]
+    if key.startswith("search.") and len(values) > 1 and not isinstance(values[0], list | dict):
+        return [values]  # 3,5,7 and range(1,9) are the values of one search.
     if len(values) > 1 and not sweeping:
         raise InputError(f"{argument} has several values; add -m to run each of them")
     return values

@@ -1,7 +1,7 @@
 """From composed files and the user's values to a plain, checked configuration."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from omegaconf import OmegaConf
@@ -83,9 +83,17 @@ def _apply_defaults_of(node: Any, written: dict[str, Any], values: Mapping[str, 
         is_set = any(each.partition(".")[0] == key for each in values)
         if is_set or written.get(key) != standard.get(key):
             continue
-        if key == "search":  # A parameter that the user fixes is not searched.
-            value = {name: each for name, each in value.items() if f"method.{name}" not in values}
-        written[key] = value
+        written[key] = default_search(node, values) if key == "search" else value
+
+
+def default_search(method: Mapping[str, Any], asked: Container[str]) -> dict[str, Any]:
+    """The search in a method's `_defaults_`, less the parameters that a file or the user fixes."""
+    search = method.get("_defaults_", {}).get("search") or {}
+    return {
+        name: values
+        for name, values in search.items()
+        if name not in method and f"method.{name}" not in asked
+    }
 
 
 class _Resolver:

@@ -46,6 +46,11 @@ def execute(
             if plan.dataset.checksum != latest_checksum:
                 latest_checksum = plan.dataset.checksum
                 observer.read(plan.dataset)
+                if plan.protocol.ordered and plan.dataset.times is None:
+                    observer.notice(
+                        "the rows are taken to be in order of time, earliest first; "
+                        "dataset.time names a column to order them by"
+                    )
             if first_with_path.setdefault(plan.path, position) != position:
                 repeats[position] = first_with_path[plan.path]
             elif launcher is None or plan.finished():

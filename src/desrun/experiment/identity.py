@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import io
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -60,9 +61,12 @@ class Description:
         if inspect.isclass(value) or inspect.isfunction(value):
             self._code.append(value)
             return _dotted_name(value)
+        if (family := type(getattr(value, "dist", None)).__name__).endswith("_gen"):
+            # A distribution of scipy's also holds NumPy's random state, which a search replaces.
+            return {family.removesuffix("_gen"): self._describe([*value.args, value.kwds])}
         self._code += type(value).__mro__
         if not hasattr(value, "get_params") or type(value).__name__ == "FrozenEstimator":
-            return f"{type(value).__name__} {_pickled_hash(value).hex()[:12]}"
+            return f"{type(value).__name__} {_pickled_hash(value, self._code).hex()[:12]}"
         signature = inspect.signature(type(value)).parameters if self._skip_defaults else {}
         defaults = {name: repr(parameter.default) for name, parameter in signature.items()}
         return {"_target_": _dotted_name(type(value))} | {
@@ -108,7 +112,7 @@ class _UserCode:
         """Code from a script, a notebook or inside a function has no file of its own: hash it."""
         self.add_module(code.__module__)
         is_importable = code.__module__ != "__main__" and "<" not in code.__qualname__
-        return b"" if is_importable else _pickled_hash(code)
+        return b"" if is_importable else _pickled_hash(code, [])
 
     def add_module(self, name: str) -> None:
         if name in self._seen or not _is_foreign(name):
@@ -177,9 +181,8 @@ def _imports(source: bytes, package: str) -> list[str]:
 def _installed_version(package: str) -> bytes:
     try:
         return digest(package, metadata.version(package))
-    except (
-        metadata.PackageNotFoundError
-    ):  # It is installed under another name, which is slow to find.
+    except metadata.PackageNotFoundError:
+        # It is installed under another name, which is slow to find.
         distributions = _distributions().get(package, [])
         return digest(package, *map(metadata.version, distributions))
 
@@ -194,7 +197,16 @@ def _dotted_name(code: Any) -> str:
     return ".".join([*public, code.__qualname__])
 
 
-def _pickled_hash(value: Any) -> bytes:
+def _pickled_hash(value: Any, code: list[Any]) -> bytes:
+    """A pickle only names the functions and classes in `value`, so they are added to `code`."""
     import cloudpickle
 
-    return digest(_CLASS_IDENTIFIER.sub(b"", cloudpickle.dumps(value)))
+    class NotingPickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            if (inspect.isclass(part) or inspect.isfunction(part)) and part.__module__:
+                code.append(part)
+            return super().reducer_override(part)
+
+    pickled = io.BytesIO()
+    NotingPickler(pickled).dump(value)
+    return digest(_CLASS_IDENTIFIER.sub(b"", pickled.getvalue()))

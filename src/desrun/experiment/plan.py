@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from desrun.core.arrays import Array
-from desrun.core.contract import Classifier
+from desrun.core.contract import Classifier, Wrapper
 from desrun.core.errors import InputError
 from desrun.core.memo import digest
 from desrun.data import Dataset, Split
@@ -18,7 +18,15 @@ from desrun.experiment.identity import Description
 from desrun.experiment.job import Job
 from desrun.experiment.protocols import Protocol, folds_checksum, make_folds
 from desrun.experiment.provenance import environment
-from desrun.measures import Measure, class_position, cost_measure, get_measure, rarer_class
+from desrun.measures import (
+    Measure,
+    class_position,
+    cost_measure,
+    costs_by_class,
+    get_measure,
+    rarer_class,
+    with_positive,
+)
 from desrun.model.fitting import parts
 from desrun.model.pipeline import takes_raw_columns, uses_scaling
 from desrun.store import Run, RunWriter, run_folder
@@ -56,17 +64,16 @@ class Plan:
 
     @cached_property
     def estimator(self) -> BaseEstimator:
-        """The job's, tuning for the same positive class that its test rows are scored on."""
-        estimator, scoring = self.job.method.estimator, self.job.method.scoring
-        measure = get_measure(scoring or "accuracy", self.classes)
-        if measure.label is not None:
-            class_position(f"scoring={scoring}", measure.label, self.classes)
-        if not measure.by_class or measure.label is not None or self.positive is None:
-            return estimator
-        estimator = clone(estimator)
+        """The job's, with the positive class and the costs of the whole dataset, not of a fold."""
+        estimator, scoring = clone(self.job.method.estimator), self.job.method.scoring
+        if (label := get_measure(scoring or "accuracy", self.classes).label) is not None:
+            class_position(f"scoring={scoring}", label, self.classes)
         for _, part in parts(estimator):
-            if isinstance(part, Classifier) and getattr(part, "scoring", None) == scoring:
-                part.set_params(scoring=measure.of_class(self.classes[self.positive]).name)
+            own = vars(part) if isinstance(part, Classifier) else {}
+            if own.get("scoring") is not None and self.positive is not None:
+                part.scoring = with_positive(part.scoring, self.classes, self.positive)
+            if isinstance(part, Wrapper) and own.get("costs") is not None:
+                part.set_params(costs=costs_by_class(own["costs"], self.classes))
         return estimator
 
     @cached_property

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from desrun import data
 from desrun.core.errors import InputError
 from desrun.experiment.protocols import Protocol
@@ -11,9 +14,9 @@ from desrun.experiment.protocols import Protocol
 
 @dataclass(frozen=True, eq=False)
 class InMemory:
-    """A `Dataset`, or the arguments `(X, y)` or `(X, y, groups)` that make one."""
+    """A `Dataset`, a table that holds its labels, `(X, y)` or `(X, y, groups)`."""
 
-    value: data.Dataset | tuple[Any, ...]
+    value: data.Dataset | pd.DataFrame | tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,9 @@ class DataSource:
         """The data. A protocol that makes its own folds gets a file without its test file."""
         if self.kind == "catalogue":
             return data.load_dataset(str(self.name), self.data_dir)
+        for key, value in self.options.items():
+            if self.in_memory is None and isinstance(value, np.ndarray | pd.Series):
+                raise InputError(f"dataset.{key} must name a column, unless the dataset is (X, y)")
         min_groups = protocol.least_groups if protocol else 10
         if self.path is not None:
             dataset = self._read(protocol is not None and not protocol.predefined, min_groups)
@@ -67,7 +73,14 @@ class DataSource:
             for key in self.options:
                 raise InputError(f"dataset.{key} cannot change a Dataset; give it to read_dataset")
             return given
-        return data.Dataset.from_arrays(*given, min_groups=min_groups, **self._column_options())
+        options = dict(self._column_options())
+        if isinstance(given, pd.DataFrame):
+            if (target := options.pop("target", None)) not in given.columns:
+                raise InputError("name the label column in dataset__target, or pass (X, y)")
+            given = given.drop(columns=target), given[target]
+        if len(given) == 3 and "groups" in options:
+            raise InputError("dataset.groups cannot go with (X, y, groups); give one of them")
+        return data.Dataset.from_arrays(*given, min_groups=min_groups, **options)
 
     def _column_options(self) -> dict[str, Any]:
         for key in self.options.keys() - data.COLUMN_OPTIONS:

@@ -48,6 +48,13 @@ class Answers:
     positive: int | None = None
     weights: Floats | None = None
 
+    @property
+    def positive_class(self) -> int | None:
+        """`positive`, or its default."""
+        if self.positive is not None:
+            return self.positive
+        return rarer_class(self.truth, len(self.classes))
+
     @cached_property
     def counts(self) -> Counts:
         """The (weighted) counts that the measures of predicted labels need."""

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from desrun.core.arrays import Array, Floats
 from desrun.core.errors import InputError, nearest
 from desrun.measures import labels, probabilities
-from desrun.measures.answers import Answers, Counts, class_position, rarer_class
+from desrun.measures.answers import Answers, Counts, class_position
 from desrun.measures.costs import Costs, cost_matrix
+
+if TYPE_CHECKING:
+    from desrun.measures.scorers import OwnScorer
 
 Scoring = str | Callable[..., float]
 
@@ -58,9 +61,7 @@ class Measure:
         """The measure of `answers`. It is NaN where undefined, as an AUC is on one class."""
         if self.needs_probabilities and answers.probabilities is None:
             raise InputError(f"{self.name} needs class probabilities, and the method gives none")
-        positive = answers.positive
-        if positive is None:
-            positive = rarer_class(answers.truth, len(answers.classes))
+        positive = answers.positive_class
         if self.of_counts is not None:
             return float(self.score_counts(answers.counts, answers.classes, positive))
         assert self.of_answers is not None
@@ -166,14 +167,24 @@ def get_measure(scoring: Scoring, classes: Sequence[Any] | Array | None = None) 
             f"(one of {', '.join(MEASURES)}, or your own as module.function)"
         )
     scorer = OwnScorer(scoring)
+    # It must not take the column of a standard measure.
+    name = f"own_{scorer.name}" if scorer.name in (*MEASURES, "cost") else scorer.name
     return Measure(
-        scorer.name,
-        scorer.name.replace("_", " "),
+        name,
+        name.replace("_", " "),
         is_percentage=False,
         needs_probabilities=scorer.needs_probabilities,
         of_answers=scorer,
         is_own=True,
     )
+
+
+def with_positive(scoring: Scoring, classes: Array, positive: int) -> Scoring:
+    """`scoring`, with the class at that position as its positive one if it lacks one."""
+    measure, label = get_measure(scoring, classes), classes.item(positive)
+    if measure.is_own and (scorer := cast("OwnScorer", measure.of_answers)).lacks_positive:
+        return scorer.of_class(label)
+    return measure.of_class(label).name if measure.by_class and measure.label is None else scoring
 
 
 def cost_measure(costs: Costs) -> Measure:

@@ -1,5 +1,6 @@
 """A user's own scorer, applied to answers that are already made."""
 
+import copy
 import inspect
 import pkgutil
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.metrics._scorer import _BaseScorer  # What make_scorer returns has no public name.
 
 from desrun.core.arrays import Array, Floats
@@ -16,18 +17,33 @@ from desrun.measures.answers import Answers
 
 
 class OwnScorer:
-    """A scorer of scikit-learn's, or a function of true and predicted labels. Higher is better."""
+    """A scorer of scikit-learn's, or a function of true and predicted labels. Higher is better.
+
+    A loss is negated, and its `name` says so.
+    """
 
     def __init__(self, scoring: str | Callable[..., float]) -> None:
         found = _named(scoring) if isinstance(scoring, str) else scoring
-        self._scorer = found if isinstance(found, _BaseScorer) else make_scorer(found)
+        self._scorer = found if isinstance(found, _BaseScorer) else _as_scorer(found)
         self.needs_probabilities = "predict_proba" in self._scorer._response_method
         parameters = inspect.signature(self._scorer._score_func).parameters
+        options = self._scorer._kwargs
+        is_binary = options.get("average", "binary") == "binary"
+        self.lacks_positive = is_binary and "pos_label" in parameters.keys() - options
         self._takes_weights = not {"sample_weight", "kwargs"}.isdisjoint(parameters)
         if isinstance(scoring, str):
             self.name = scoring.rpartition(".")[2]
         else:
             self.name = getattr(self._scorer._score_func, "__name__", "score").strip("<>")
+        if self._scorer._sign < 0 and not self.name.startswith("neg_"):
+            self.name = f"neg_{self.name}"
+
+    def of_class(self, label: object) -> Callable[..., float]:
+        """The scorer of scikit-learn's, with `label` as its positive class unless it has one."""
+        scorer: _BaseScorer = copy.copy(self._scorer)
+        if self.lacks_positive:
+            scorer._kwargs = scorer._kwargs | {"pos_label": label}
+        return scorer
 
     def __call__(self, answers: Answers) -> float:
         is_weighted = answers.weights is not None and np.ptp(answers.weights) > 0
@@ -36,13 +52,29 @@ class OwnScorer:
                 f"the rows have weights, so scoring={self.name} must take sample_weight"
             )
         weights = {"sample_weight": answers.weights} if is_weighted else {}
-        return float(
-            self._scorer(_Replay(answers), None, answers.classes[answers.truth], **weights)
-        )
+        positive = answers.positive_class
+        scorer = self._scorer if positive is None else self.of_class(answers.classes.item(positive))
+        return float(scorer(_Replay(answers), None, answers.classes[answers.truth], **weights))
 
 
 def is_scorer_name(name: str) -> bool:
     return "." in name or name in get_scorer_names()
+
+
+def _as_scorer(function: Callable[..., float]) -> Any:
+    """It goes by scikit-learn's names: hamming_loss is minimised, and y_score is a probability."""
+    name, parameters = getattr(function, "__name__", ""), inspect.signature(function).parameters
+    by_position = [each for each in parameters.values() if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    if sum(each.default is each.empty for each in by_position) > 2:
+        raise InputError(
+            f"scoring={name} must take the true and the predicted labels, not an estimator and rows"
+        )
+    wants_probabilities = function is log_loss or parameters.keys() & {"y_score", "y_proba"}
+    return make_scorer(
+        function,
+        response_method="predict_proba" if wants_probabilities else "predict",
+        greater_is_better=not name.endswith(("_loss", "_error")),
+    )
 
 
 def _named(name: str) -> Any:

@@ -91,8 +91,6 @@ class Decider(Wrapper):
         """Fit the classifier, then its calibration and decision. See `Classifier` for `extras`."""
         self.check_params()
         self.classes_ = np.unique(np.asarray(y))
-        if self.costs is not None:
-            cost_matrix(self.costs, self.classes_)  # A bad one is refused before the work.
         self.estimator_ = clone(self.estimator)
         fit_estimator(self.estimator_, X, y, Extras(**extras))
         self.calibration_: Calibration | None = None
@@ -118,9 +116,9 @@ class Decider(Wrapper):
         return Findings({} if self.threshold_ is None else {"decision_threshold": self.threshold_})
 
     def _measure(self, classes: Array | None) -> Measure:
-        return (
-            get_measure(self.scoring, classes) if self.costs is None else cost_measure(self.costs)
-        )
+        if self.costs is not None:
+            return cost_measure(self.costs)
+        return get_measure(self.scoring, classes)
 
     def _read(self, estimator: BaseEstimator, X: Any, classes: Array) -> Floats:
         if self.calibration is not None:

@@ -51,18 +51,23 @@ class Extras:
 
 
 def fresh_estimator(template: BaseEstimator, seed: int, n_jobs: int) -> BaseEstimator:
-    """An unfitted copy, seeded wherever it has no seed of its own, on at most `n_jobs` threads.
-
-    The innermost classifier gets `seed` itself, so that a wrapper does not change what it draws.
-    """
+    """An unfitted copy, seeded wherever it has no seed of its own, on at most `n_jobs` threads."""
     estimator = clone(template)
-    for path, part in parts(estimator):
-        if getattr(part, "random_state", 0) is None:
-            part.random_state = seed if part is innermost(estimator) else _seed_at(path, seed)
+    seed_parts(estimator, seed)
     threaded = [key for key in estimator.get_params() if key.rpartition("__")[2] == "n_jobs"]
     outermost = min((key.count("__") for key in threaded), default=0)
     threads = {key: thread_count(n_jobs) if key.count("__") == outermost else 1 for key in threaded}
     return estimator.set_params(**threads)
+
+
+def seed_parts(estimator: BaseEstimator, seed: int) -> None:
+    """Give a seed to each part that has none.
+
+    The innermost classifier gets `seed` itself, so that a wrapper does not change what it draws.
+    """
+    for path, part in parts(estimator):
+        if getattr(part, "random_state", 0) is None:
+            part.random_state = seed if part is innermost(estimator) else _seed_at(path, seed)
 
 
 def seed_of(estimator: BaseEstimator) -> int | None:
@@ -110,20 +115,22 @@ def _needs_routing(estimator: BaseEstimator) -> bool:
     if isinstance(estimator, Classifier):
         return False
     holds_ours = any(isinstance(part, Classifier) for _, part in parts(estimator))
-    return holds_ours or bool(wrapped(estimator)) or bool(_splitting_parts(estimator))
+    return holds_ours or bool(wrapped(estimator)) or bool(splitting_parts(estimator))
 
 
 def _fit_routed(estimator: BaseEstimator, X: Any, y: Any, given: dict[str, Any]) -> None:
     """scikit-learn's metadata routing carries the extras inward, cut to each split's rows."""
     given.pop("progress", None)  # A search may send its fits to other processes.
-    if any(map(preceding_steps, layers(estimator))):
-        given.pop("column_sources", None)  # The columns that arrive are other ones.
+    has_steps = any(map(preceding_steps, layers(estimator)))
+    if has_steps or not isinstance(innermost(estimator), Classifier):
+        given.pop("column_sources", None)  # The columns that arrive may be other ones.
     _accepted(innermost(estimator), given)
     with sklearn.config_context(enable_metadata_routing=True):
         for _, part in parts(estimator):
             _request(part, given)
         if "groups" in given:
             _split_by_groups(estimator, y, given["groups"])
+            _check_groups_arrive(estimator)
         wanted = get_routing_for_object(estimator).consumes("fit", given)
         try:
             estimator.fit(X, y, **{name: given[name] for name in wanted})
@@ -150,7 +157,8 @@ def _forget_requests(estimator: BaseEstimator) -> None:
         _forget_requests(inner)
 
 
-def _splitting_parts(estimator: BaseEstimator) -> list[BaseEstimator]:
+def splitting_parts(estimator: BaseEstimator) -> list[BaseEstimator]:
+    """The parts that run a cross-validation of their own."""
     return [
         part
         for _, part in parts(estimator)
@@ -162,18 +170,39 @@ def _split_by_groups(estimator: BaseEstimator, y: Any, groups: Ints) -> None:
     """Replace each inner cross-validation that would split a group by one with as many folds."""
     from sklearn.model_selection import StratifiedGroupKFold, check_cv
 
-    for owner in _splitting_parts(estimator):
+    for owner in splitting_parts(estimator):
         splitter = check_cv(owner.cv)
         if not get_routing_for_object(splitter).consumes("split", ["groups"]):
             n_splits = max(2, min(splitter.get_n_splits(y), len(np.unique(groups))))
             owner.cv = StratifiedGroupKFold(n_splits, shuffle=True, random_state=0)
         if not _routes_groups_to_splitter(owner):
-            if len(_splitting_parts(estimator)) > 1:
+            if len(splitting_parts(estimator)) > 1:
                 raise InputError(
                     f"{type(owner).__name__} cannot keep groups together inside another "
                     "cross-validation; use the settings search= and calibration= instead"
                 )
             owner.cv = list(owner.cv.split(y, y, groups))
+
+
+def _check_groups_arrive(estimator: BaseEstimator) -> None:
+    for _, part in parts(estimator):
+        steps = [step for _, step in vars(part).get("steps", [])]
+        resamples = any(hasattr(step, "fit_resample") for step in steps)
+        if resamples and (_takes_groups(steps[-1]) or splitting_parts(steps[-1])):
+            raise InputError(
+                "a sampler in a Pipeline would hide which rows are related from the classifier "
+                "after it; use the setting resample= instead"
+            )
+        # Stacking hands every keyword to its final estimator, which does not take them.
+        if "final_estimator" in vars(part) and _takes_groups(part):
+            raise InputError(
+                f"{type(part).__name__} cannot pass groups of related rows to its members; use "
+                "method=stacked with them as the pool"
+            )
+
+
+def _takes_groups(estimator: BaseEstimator) -> bool:
+    return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
 
 
 def _routes_groups_to_splitter(owner: BaseEstimator) -> bool:

@@ -16,7 +16,7 @@ from desrun.core.columns import UnusualRowsWarning
 from desrun.core.contract import answer
 from desrun.core.errors import InputError
 from desrun.core.splitting import stratified_parts
-from desrun.measures import Answers, rarer_class
+from desrun.measures import Answers
 from desrun.model.fitting import Extras, fit_estimator
 
 Reading = Callable[[BaseEstimator, Any, Array], Floats]
@@ -64,9 +64,8 @@ class InnerFolds:
 
     def answers(self, predicted: Ints, probabilities: Floats | None) -> Answers:
         """Held-out answers, ready for a `Measure`."""
-        positive = rarer_class(self.truth, len(self.classes))
         weights = self.extras.sample_weight
-        return Answers(self.truth, predicted, self.classes, probabilities, positive, weights)
+        return Answers(self.truth, predicted, self.classes, probabilities, weights=weights)
 
 
 def coded_answer(estimator: BaseEstimator, X: Any, classes: Array) -> tuple[Ints, Floats | None]:

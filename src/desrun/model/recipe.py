@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from desrun.core.contract import Classifier, innermost, layers
 from desrun.core.errors import InputError
 from desrun.measures import Costs, Scoring, get_measure
-from desrun.model.fitting import parts
+from desrun.model.fitting import parts, splitting_parts
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Recipe:
 
     def uses_scoring(self, estimator: BaseEstimator) -> bool:
         """Whether anything would be chosen by `scoring`."""
-        return bool(self.search or self.decision) or bool(_tuning_parts(estimator))
+        moves_threshold = self.decision is not None and self.costs is None
+        return bool(self.search or moves_threshold or _tuning_parts(estimator))
 
     def around(self, estimator: BaseEstimator) -> BaseEstimator:
         """A copy of `estimator` inside the steps, with every parameter checked."""
@@ -68,10 +69,10 @@ class Recipe:
             rows = {"resample_rows": self.resample_rows} if "resample_rows" in own else {}
             innermost(estimator).set_params(resample=sampler, **rows)
             sampler = None
-        if sampler is not None and _tuning_parts(estimator):
+        if sampler is not None and (_tuning_parts(estimator) or splitting_parts(estimator)):
             raise InputError(
                 "resample cannot be used with a method that tunes itself, since made-up rows would "
-                "score the tuning; fix its settings, and choose them with search="
+                "score the tuning; fix its settings, and use search= or calibration= in its place"
             )
         if self.features is None and sampler is None:
             return estimator
@@ -91,8 +92,8 @@ class Recipe:
         from desrun.model.search import InnerSearch
 
         space = {_path(whole, estimator, name): values for name, values in self.search.items()}
-        scoring = self.scoring or "accuracy"
-        return InnerSearch(whole, space, self.search_trials, self.search_folds, scoring, self.costs)
+        scoring, costs = (self.scoring, None) if self.scoring else ("accuracy", self.costs)
+        return InnerSearch(whole, space, self.search_trials, self.search_folds, scoring, costs)
 
     def _decided(self, whole: BaseEstimator) -> BaseEstimator:
         if self.calibration is None and self.decision is None and self.costs is None:

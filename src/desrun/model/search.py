@@ -11,7 +11,7 @@ from desrun.core.arrays import Array, Floats
 from desrun.core.contract import Classifier, Findings, Wrapper, layers
 from desrun.core.errors import InputError, check_number
 from desrun.measures import Costs, Measure, Scoring, cost_measure, get_measure
-from desrun.model.fitting import Extras, fit_estimator
+from desrun.model.fitting import Extras, fit_estimator, seed_parts
 from desrun.model.inner_folds import InnerFolds, coded_answer
 
 
@@ -24,6 +24,7 @@ class InnerSearch(Wrapper):
     space : dict
         For each parameter, named as for ``set_params``, a list of values or a range such as
         ``{"low": 0.01, "high": 100, "log": True}``. Without `log`, whole ends give whole numbers.
+        A distribution of scipy's is a range too.
     trials : int, optional
         The number of settings to draw at random. By default, every combination is tried.
     folds : int, default=3
@@ -92,12 +93,15 @@ class InnerSearch(Wrapper):
         return Findings({setting_name(key): value for key, value in self.best_params_.items()})
 
     def _measure(self, classes: Array) -> Measure:
-        return (
-            get_measure(self.scoring, classes) if self.costs is None else cost_measure(self.costs)
-        )
+        if self.costs is not None:
+            return cost_measure(self.costs)
+        return get_measure(self.scoring, classes)
 
     def _with(self, setting: Mapping[str, Any]) -> BaseEstimator:
-        return clone(self.estimator).set_params(**clone(dict(setting), safe=False))
+        estimator = clone(self.estimator).set_params(**clone(dict(setting), safe=False))
+        if self.random_state is not None:  # A value that is tried may be an unseeded estimator.
+            seed_parts(estimator, self.random_state)
+        return estimator
 
     def _candidates(self) -> list[dict[str, Any]]:
         from sklearn.model_selection import ParameterGrid, ParameterSampler
@@ -114,10 +118,13 @@ class InnerSearch(Wrapper):
         key = f"search.{setting_name(name)}"
         if isinstance(values, list) and values:
             return values
-        if not isinstance(values, Mapping) or set(values) - {"log"} != {"low", "high"}:
+        is_range = isinstance(values, Mapping) and set(values) - {"log"} == {"low", "high"}
+        if not (is_range or hasattr(values, "rvs")):
             raise InputError(f"{key}={values} must be a list, or a range such as {{low:1,high:9}}")
         if self.trials is None:
             raise InputError(f"{key} is a range, so say how many values to draw: search_trials=20")
+        if not is_range:
+            return values
         from scipy import stats
 
         low, high, log = values["low"], values["high"], bool(values.get("log"))

@@ -1,5 +1,6 @@
 """Choosing columns and resampling rows before a classifier is fitted."""
 
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -78,7 +79,10 @@ class Prepared(Wrapper):
         if isinstance(X, pd.DataFrame) and not getattr(selector, "reads_raw_columns", False):
             encoder = Encoder().fit(X)
             X, sources = encoder.transform(X), encoder.column_sources_
-        fit_estimator(selector, X, y, Extras(groups=extras.groups))
+        with warnings.catch_warnings(), np.errstate(invalid="ignore"):
+            # As a rare category's column often is in a fold. It is simply not chosen.
+            warnings.filterwarnings("ignore", "(?s)Features .* are constant")
+            fit_estimator(selector, X, y, Extras(groups=extras.groups))
         return np.unique(sources[selector.get_support()])
 
     def _resampled(self, X: Any, y: Array, extras: Extras) -> tuple[Any, Array]:

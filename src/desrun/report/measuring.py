@@ -56,7 +56,8 @@ def find_measure(wanted: Scoring | Measure, results: Results) -> Measure:
         return results.shown[0].run.measure(wanted)
     if wanted.endswith((":min", ":max")):
         measure = find_measure(wanted[:-4], results)
-        return replace(measure, greater_is_better=wanted.endswith(":max"))
+        is_negated = measure.name == f"neg_{wanted[:-4].rpartition('.')[2]}"
+        return replace(measure, greater_is_better=wanted.endswith(":max") != is_negated)
     if wanted in MEASURES or wanted in _STORED:
         return (MEASURES | _STORED)[wanted]
     holder = next((result for result in results.shown if wanted in result.columns), None)

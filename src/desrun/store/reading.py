@@ -58,7 +58,17 @@ def load_results(folder: str | Path = "results") -> pd.DataFrame:
 
 
 def folds_table(runs: Iterable[Run]) -> pd.DataFrame:
-    """The table of `load_results`, for `runs`."""
+    """Gather the folds of some runs.
+
+    Parameters
+    ----------
+    runs : iterable of Run
+
+    Returns
+    -------
+    DataFrame
+        As `load_results` gives.
+    """
     tables = []
     for run in runs:
         folds = run.folds()

@@ -38,6 +38,8 @@ class Run:
         The labels, sorted.
     n_folds, finished : int
         The folds that it should have, and those that it has.
+    text_columns : dict
+        For each of its tables, the columns that are text even if they look like numbers.
     damaged : str or None
         The name of a file that is not as it was written. Only `Run.inspect` returns such a run.
     """

@@ -24,7 +24,19 @@ from desrun.store.run import Run
 
 @dataclass(frozen=True)
 class FoldResult:
-    """`scores` is the fold's row of folds.csv; the arrays have one entry for each test row."""
+    """What is stored of one fold.
+
+    Attributes
+    ----------
+    scores : dict
+        Its row of folds.csv.
+    rows, true, predicted : ndarray of shape (n_test,)
+        Each test row's position in the dataset, its label, and the method's answer.
+    grid, rules : DataFrame or None
+        Its rows of grid.csv and of rules.csv.
+    probabilities : ndarray of shape (n_test, n_classes) or None
+    weights : ndarray of shape (n_test,) or None
+    """
 
     scores: dict[str, Any]
     rows: Array
@@ -37,7 +49,20 @@ class FoldResult:
 
 
 def run_folder(results_dir: Path, settings: Mapping[str, Any], key: str) -> Path:
-    """Names are for the reader; `key`, a hash of all that changes results, keeps runs apart."""
+    """Where a run is stored.
+
+    Parameters
+    ----------
+    results_dir : Path
+    settings : dict
+        The run's. Its dataset, method, pool, protocol and seed name the folder, for the reader.
+    key : str
+        A hash of all that changes the results. It keeps runs apart.
+
+    Returns
+    -------
+    Path
+    """
     dataset, *names = (
         re.sub(r"\W+", "_", str(settings[group])).encode()[:60].decode(errors="ignore")
         for group in ("dataset", "method", "pool", "protocol")
@@ -47,7 +72,22 @@ def run_folder(results_dir: Path, settings: Mapping[str, Any], key: str) -> Path
 
 
 class RunWriter:
-    """Adds folds, in order, to the run at `path`. Use it inside `with writer.locked():`."""
+    """Adds folds to a run, in order. Use it inside ``with writer.locked():``.
+
+    Parameters
+    ----------
+    path : Path
+        The run's folder.
+    config : dict
+        It is written to config.yaml.
+    settings, provenance, classes, n_folds
+        As in `Run`.
+
+    Attributes
+    ----------
+    damaged : Path or None
+        A file of an earlier attempt that was not as written. Its folds are to be added again.
+    """
 
     def __init__(
         self,

@@ -165,9 +165,20 @@ def read_rows(
     /,
     **options: object,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The features as `read_features` gives them, and the columns named in `ids` as text.
+    """Read new rows for a model, with the columns that identify them.
 
-    If `needed` names some of the features, only those are read, and the others are left missing.
+    Parameters
+    ----------
+    rows, schema, **options
+        As for `read_features`.
+    needed : collection of str or None
+        If it names some of the features, only those are read, and the others are left missing.
+    ids : sequence of str
+        Columns to copy as they are written.
+
+    Returns
+    -------
+    features, ids : DataFrame
     """
     written = replace(FormatOptions.checked(options), verbatim=tuple(ids))
     if isinstance(rows, str | Path):

@@ -39,15 +39,17 @@ def kind_of(table: RawTable, at: int) -> ColumnKind:
     name = names.as_words(table.names[at])
     if _is_index(table, at, name):
         return "index"
-    if _is_named_identifier(table, at, name):
+    # A flag such as has_id identifies nothing, and subject may be one of a few school subjects.
+    fewest = 3 if names.IDENTIFIER.fullmatch(name) else 10 if names.OWNER.fullmatch(name) else 0
+    if fewest and _has_whole_values(table, at, min(fewest, len(table))):
         return "identifier"
     if declared == "nominal":
         return "identifier" if 20 < count_values(table, at) == len(table) else "categorical"
     if declared != "string" and unit_of(table, at):
         return "numeric"
-    if not (declared or table.matrix) and is_empty(table, at):
+    if (declared == "string" or not (declared or table.matrix)) and is_empty(table, at):
         return "categorical"  # Whatever a later file holds here can be read as such.
-    if isinstance(column, TextColumn) and declared != "numeric":
+    if isinstance(column, TextColumn) and declared != "numeric" and not is_empty(table, at):
         kind = _kind_of_text(table, column, numbers=declared != "string")
         if kind != "numeric":
             return "text" if names.PROSE.fullmatch(name) and kind == "categorical" else kind
@@ -84,24 +86,16 @@ def mostly_distinct_integers(values: Floats) -> bool:
 def _is_index(table: RawTable, at: int, name: str) -> bool:
     """A frame's index is saved in the first columns, and pandas reads it back as "Unnamed: 0"."""
     if name == "index" or table.names[at] == "...1":  # R's name for an unnamed column.
-        return at == 0 and not _has_fractions(table, at) and count_values(table, at) >= 20
-    if not names.UNNAMED.fullmatch(name):
-        return False
-    earlier = map(names.as_words, table.names[:at])
-    return name == "unnamed 0" or all(map(names.UNNAMED.fullmatch, earlier))
+        return at == 0 and _has_whole_values(table, at, 20)
+    leading = (names.as_words(table.names[each]) for each in range(at, -1, -1))
+    return name == "unnamed 0" or all(map(names.UNNAMED.fullmatch, leading))
 
 
-def _is_named_identifier(table: RawTable, at: int, name: str) -> bool:
-    # A flag such as has_id identifies nothing, and subject may be one of a few school subjects.
-    fewest = 3 if names.IDENTIFIER.fullmatch(name) else 10 if names.OWNER.fullmatch(name) else 0
-    if not fewest or _has_fractions(table, at):
-        return False
-    return count_values(table, at) >= min(fewest, len(table))
-
-
-def _has_fractions(table: RawTable, at: int) -> bool:
+def _has_whole_values(table: RawTable, at: int, fewest: int) -> bool:
+    """Whether it has that many different words or whole numbers, and no fractions."""
     column = table.columns[at]
-    return not isinstance(column, TextColumn) and bool((column > np.floor(column)).any())
+    is_whole = isinstance(column, TextColumn) or not (column > np.floor(column)).any()
+    return is_whole and count_values(table, at) >= fewest
 
 
 def _kind_of_text(table: RawTable, text: TextColumn, numbers: bool) -> ColumnKind:
@@ -109,8 +103,6 @@ def _kind_of_text(table: RawTable, text: TextColumn, numbers: bool) -> ColumnKin
     used = filled_words(table, text)
     words, counts = text.words.filter(used), text.counts[used]
     distinct, rows = len(words), int(counts.sum())
-    if not distinct:
-        return "numeric" if numbers else "categorical"
     if holds_dates(table, text):
         return "date"
     sample, weights = words[:_SAMPLED_WORDS], counts[:_SAMPLED_WORDS]
@@ -122,9 +114,8 @@ def _kind_of_text(table: RawTable, text: TextColumn, numbers: bool) -> ColumnKin
         graded = n_numbers <= 3 or n_words >= 3 or matches(sample, "[0-9].*").all()
         few_levels = graded and n_numbers <= 10 and word_rows >= max(3, 0.05 * all_rows)
         codes = n_words > 10 and word_rows > 0.1 * all_rows  # 1601, A/5 21171, PC 17599
-        if n_numbers and not (few_levels or codes):
-            return "numeric"
-        if distinct > 10 and matches(sample, _AMOUNT).all():
+        amounts = distinct > 10 and matches(sample, _AMOUNT).all()
+        if amounts or (n_numbers and not (few_levels or codes)):
             return "numeric"
     phrases = matches(sample, r"(?s).*\s.*").mean() > 0.5
     if rows >= 8 and distinct > 0.9 * rows:

@@ -1,6 +1,6 @@
 """Which column is the label, and whether its values can be classes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -41,14 +41,14 @@ def find_label(table: RawTable, taken: set[int]) -> int:
     return table.names.index(named[0]) if named else free[-1]
 
 
-def read_labels(table: RawTable, at: int, known: Iterable[str] = ()) -> pd.Categorical:
+def read_labels(table: RawTable, at: int, known: Sequence[str] = ()) -> pd.Categorical:
     """Each row's label as text. A class that is `known` from another file keeps that spelling."""
     column = table.columns[at]
     if isinstance(column, TextColumn) and len(column.words) <= 2 * limits.CLASSES:
         words = _without_full_stops(column.words.to_pylist(), set(known), table.named)
         table, at = replace(table, columns=[column.respelt(pa.array(words))]), 0
     labels = as_categories(table, at, literal=True)
-    if not (known := list(known)):
+    if not known:
         return labels
     pairs = zip(labels.categories, match_categories(labels.categories, known), strict=True)
     return labels.rename_categories([known[to] if to >= 0 else name for name, to in pairs])
@@ -57,10 +57,8 @@ def read_labels(table: RawTable, at: int, known: Iterable[str] = ()) -> pd.Categ
 def _without_full_stops(words: list[str], known: set[str], named: bool) -> list[str]:
     """In UCI's files a full stop may end the row. In "Inc." it is part of the label."""
     ends_rows = not named and all(word.endswith(".") for word in words if word not in GAPS)
-    classes = known or set(words)
+    classes = known or (() if ends_rows else words)
     spellings = {word.removesuffix("."): word for word in sorted(classes, reverse=True)}
-    if ends_rows and not known:
-        spellings = {bare: bare for bare in spellings}
     return [
         word if word in known else spellings.get(bare, bare if ends_rows else word)
         for word in words
@@ -119,26 +117,20 @@ def _check_spelling(table: RawTable, at: int, labels: pd.Categorical, classes: p
     """Refuse a label that is more likely a slip than a class beside the known `classes`."""
     names = labels.categories
     counts = pd.Series(class_counts(labels), names)
-    slips = {}
-    if pair := lookalikes([*classes.difference(names), *counts.sort_values().index[::-1]]):
-        slips[pair[1]] = f"is nearly the class {quoted(pair[0])} (mind case and spacing)"
     header = table.names[at]
+    own_class = repr(header) if table.is_later else at + 1
+    advice = f"mend it, or set dataset.categorical={own_class} if it is a class of its own"
+    slips = {}
     if table.named and 0 < counts.get(header, 0) <= counts.sum() / 10:
-        raise table.error(
-            int(np.argmax(labels == header)),
-            f"the label {quoted(header)} repeats the header; delete such rows, or list the word in "
-            "dataset.missing to leave them out",
-        )
+        slips[header] = "repeats the header; delete such rows, or list the word in dataset.missing"
+    if pair := lookalikes([*classes.difference(names), *counts.sort_values().index[::-1]]):
+        slips[pair[1]] = f"is nearly the class {quoted(pair[0])} (mind case and spacing); {advice}"
     words = counts[[not NUMBER.fullmatch(name) for name in names]]
     if len(names) - len(words) > 1 and words.sum() <= max(1, counts.sum() / 200):
-        slips |= dict.fromkeys(words.index.difference(GAPS), "is not a number, as the others are")
+        for word in words.index.difference(GAPS):
+            slips.setdefault(word, f"is not a number, as the others are; {advice}")
     for word, cause in slips.items():
-        column = repr(header) if table.is_later else at + 1
-        raise table.error(
-            int(np.argmax(labels == word)),
-            f"the label {quoted(word)} {cause}; mend it, or set dataset.categorical={column} if "
-            "it is a class of its own",
-        )
+        raise table.error(int(np.argmax(labels == word)), f"the label {quoted(word)} {cause}")
 
 
 def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
@@ -175,9 +167,8 @@ def _fault(table: RawTable, at: int, labels: pd.Categorical, trusted: bool) -> s
     tailed = len(words) > 20 and np.quantile(counts, 0.1) <= 2
     many = len(words) > min(30, max(10, counts.sum() / 10))
     offset = many and np.array(words.cast(pa.int64())).min() > 1
-    if scattered or (not called_label and (tailed or offset)):
-        return f"is continuous ({spread})"
-    return None
+    continuous = scattered or (not called_label and (tailed or offset))
+    return f"is continuous ({spread})" if continuous else None
 
 
 def label_candidates(table: RawTable, columns: Iterable[int]) -> str:

@@ -10,7 +10,7 @@ _THING = (
     "account|acct|animal|case|contract|device|household|invoice|loan|machine|mouse|order|policy"
     "|rat|record|sample|session|specimen|study|transaction"
 )
-_NUMBER = "no|nr|nbr|num|number|code|key|ref"
+_NUMBER = "no|nr|nbr|num|number|code|key|ref|idx|index"
 
 # Always an identifier: id, CustomerID, subject_no.
 IDENTIFIER = re.compile(

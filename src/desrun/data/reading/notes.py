@@ -1,11 +1,12 @@
 """Lines for the user about readings that are probably right, but worth a look."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from desrun.core.arrays import Array, Floats, Ints
+from desrun.core.arrays import Array, Ints
 from desrun.data.dataset import is_categorical
 from desrun.data.reading.kinds import mostly_distinct_integers
 from desrun.data.reading.labels import class_counts, label_candidates, lookalikes
@@ -14,6 +15,8 @@ from desrun.data.reading.table import LABEL_NAMES, RawTable, listed
 
 # Days as spreadsheets count them (1950 to 2039), as in 20240131, and as Unix seconds.
 _DATE_RANGES = ((18_264, 51_135), (19_000_101, 20_391_231), (946e6, 2209e6))
+_COPIES_LABEL = "copies the label, so scores will be too good; dataset.drop leaves it out"
+_IF_SO = "name the column in dataset.drop"
 
 
 def label_notes(labels: pd.Categorical) -> list[str]:
@@ -43,30 +46,24 @@ def feature_notes(X: pd.DataFrame, labels: pd.Categorical, stated: set[str]) -> 
     y = labels.codes
     commonest = y == class_counts(labels).argmax()
     sample = np.concatenate([np.flatnonzero(side)[:100] for side in (commonest, ~commonest)])
-    most_values = max(len(labels.categories) + 1, min(len(y) // 10, 4 * len(labels.categories)))
-    doubts: dict[str, list[str]] = {}
+    most = max(len(labels.categories) + 1, min(len(y) // 10, 4 * len(labels.categories) + 1))
+    doubts = defaultdict(list)
     for name, column in X.items():
-        categorical = is_categorical(column.dtype)
-        values = column.array.codes if categorical else column.to_numpy()
+        values = column.array.codes if is_categorical(column.dtype) else column.to_numpy()
         # The sample rules out nearly every column cheaply.
-        few = len(pd.unique(values[sample])) <= most_values
-        if few and _tells_label(values[sample], y[sample]) and _tells_label(values, y):
-            doubt = "copies the label, so scores will be too good; dataset.drop leaves it out"
-        elif name not in stated:
-            doubt = _doubt_of_categories(column) if categorical else _doubt_of_numbers(values)
-        else:
-            continue
-        if doubt:
-            doubts.setdefault(doubt, []).append(str(name))
+        if _tells_label(values[sample], y[sample], most) and _tells_label(values, y, most):
+            doubts[_COPIES_LABEL].append(str(name))
+        elif name not in stated and (doubt := _doubt(column, values)):
+            doubts[doubt].append(str(name))
     return [f"{listed(names)}: {doubt}" for doubt, names in doubts.items()]
 
 
-def _tells_label(values: Array, labels: Ints) -> bool:
+def _tells_label(values: Array, labels: Ints, most_values: int) -> bool:
     """Each of a few values goes with one class, apart from missing cells and rare slips."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    n_classes = int(labels.max()) + 1
-    if len(distinct) > 4 * n_classes + 1:
+    if len(distinct) > most_values:
         return False
+    n_classes = int(labels.max()) + 1
     counts = np.bincount(codes * n_classes + labels, minlength=len(distinct) * n_classes)
     counts = counts.reshape(-1, n_classes)
     missing = pd.isna(distinct) if values.dtype.kind == "f" else distinct < 0
@@ -76,26 +73,15 @@ def _tells_label(values: Array, labels: Ints) -> bool:
     return bool(wrong_without >= 5 and wrong <= 0.05 * wrong_without)
 
 
-def _doubt_of_categories(column: pd.Series) -> str:
-    words = column.cat.categories.tolist()
-    if pair := lookalikes(words):
-        return f"{pair[0]!r} and {pair[1]!r} are two categories"
-    return "" if words else "no values"
-
-
-def _doubt_of_numbers(values: Floats) -> str:
-    if np.isnan(values[0]) and np.isnan(values).all():
+def _doubt(column: pd.Series, values: Array) -> str | None:
+    if pd.isna(column.iat[0]) and not column.count():
         return "no values"
-    if _like_dates(values[:100]):
-        return "used as numbers; if they are dates, name the column in dataset.drop"
+    if is_categorical(column.dtype):
+        pair = lookalikes(column.cat.categories.tolist())
+        return pair and f"{pair[0]!r} and {pair[1]!r} are two categories"
+    least, most = np.fmin.reduce(values[:100]), np.fmax.reduce(values[:100])
+    if any(low <= least and most <= high for low, high in _DATE_RANGES):
+        return f"used as numbers; if they are dates, {_IF_SO}"
     if len(values) >= 20 and mostly_distinct_integers(values):
-        return (
-            "whole numbers that seldom repeat, used as measurements; if they are identifiers, "
-            "name the column in dataset.drop"
-        )
-    return ""
-
-
-def _like_dates(values: Floats) -> bool:
-    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
-    return any(low <= least and most <= high for low, high in _DATE_RANGES)
+        return f"whole numbers that seldom repeat, used as measurements; if identifiers, {_IF_SO}"
+    return None

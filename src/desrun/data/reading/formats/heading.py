@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from desrun.core.errors import InputError
 from desrun.data import limits
@@ -84,15 +84,21 @@ def find_heading(rows: DelimitedRows, head: list[TextRow], options: FormatOption
             f"dataset.skip_rows={data[0].line - 1} if it has the names, or dataset.header=2 if "
             f"line {first.line} has"
         )
-    over_numbers = (cell for cell, number in zip(cells, numeric, strict=True) if number)
-    unlike_data = any(cell not in gaps and not NUMBER.fullmatch(cell) for cell in over_numbers)
+    _, n_words = _over_numbers(cells, numeric, gaps)
     names = [cells[0].removeprefix("# "), *cells[1:]]
-    return Heading(names, width, data, head[:top], first.line if unlike_data else None)
+    return Heading(names, width, data, head[:top], first.line if n_words else None)
 
 
 def _mostly_numbers(column: tuple[str, ...], gaps: set[str]) -> bool:
     present = [cell for cell in column[:30] if cell not in gaps]
     return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in present) > len(present)
+
+
+def _over_numbers(cells: list[str], numeric: list[bool], gaps: set[str]) -> tuple[list[str], int]:
+    """Of a row's cells in the numeric columns: the numbers, and how many are words."""
+    filled = [cell for cell in compress(cells, numeric) if cell not in gaps]
+    numbers = list(filter(NUMBER.fullmatch, filled))
+    return numbers, len(filled) - len(numbers)
 
 
 def _is_full(cells: list[str], width: int, used: int) -> bool:
@@ -113,26 +119,18 @@ def _are_row_names(cells: list[str], numeric: list[bool]) -> bool:
 def _like_data(cells: list[str], numeric: list[bool], gaps: set[str]) -> bool:
     if cells[0].startswith(_COMMENT_MARKS):
         return False
-    if not any(numeric):
-        return len(cells) == len(numeric)
-    facing = [cell for cell, number in zip(cells, numeric, strict=False) if number]
-    fits = all(cell in gaps or NUMBER.fullmatch(cell) for cell in facing)
-    return fits and (len(cells) == len(numeric) or any(map(NUMBER.fullmatch, facing)))
+    numbers, n_words = _over_numbers(cells, numeric, gaps)
+    return not n_words and (len(cells) == len(numeric) or bool(numbers))
 
 
 def _second_header(data: list[TextRow], numeric: list[bool], gaps: set[str]) -> bool:
-    cells = data[0].cells
-    if not any(numeric):
-        columns = [
-            Counter(column) for column in zip(*(row.cells for row in data[1:]), strict=False)
-        ]
-        return len(data) > 10 and all(
-            cell not in column and 3 * len(column) < len(data)
-            for cell, column in zip(cells, columns, strict=False)
-        )
-    facing = [cell for cell, number in zip(cells, numeric, strict=False) if number]
-    words = [cell for cell in facing if cell not in gaps]
-    return len(words) > 1 and not any(map(NUMBER.fullmatch, words))
+    if any(numeric):
+        numbers, n_words = _over_numbers(data[0].cells, numeric, gaps)
+        return n_words > 1 and not numbers
+    columns = zip(*(row.cells for row in data), strict=False)
+    return len(data) > 10 and all(
+        top not in below and 3 * len(set(below)) < len(data) for top, *below in columns
+    )
 
 
 def _holds_names(
@@ -155,9 +153,7 @@ def _holds_names(
     facing = list(zip(cells, columns, numeric, strict=True))
     if any(cell.casefold() in LABEL_NAMES and cell not in column for cell, column, _ in facing):
         return True
-    over_numbers = [cell for cell, _, number in facing if number and cell not in gaps]
-    numbers = [cell for cell in over_numbers if NUMBER.fullmatch(cell)]
-    n_words = len(over_numbers) - len(numbers)
+    numbers, n_words = _over_numbers(cells, numeric, gaps)
     over_text = [(cell, column) for cell, column, number in facing if not number and cell]
     recurring = sum(cell in column for cell, column in over_text)
 

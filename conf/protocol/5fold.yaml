@@ -1,0 +1,2 @@
+# Stratified 5-fold cross-validation
+folds: 5
