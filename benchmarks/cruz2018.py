@@ -1,11 +1,12 @@
 """The study `experiment=cruz2018` beside a DESlib script, on the very same rows.
 
-python benchmarks/cruz2018.py [DATASET ...]
+python benchmarks/cruz2018.py [--splits N] [DATASET ...]
 """
 
 import argparse
 import resource
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 import harness
@@ -58,21 +59,22 @@ def saved_splits(run):
         yield path
 
 
-def deslib_study(runs):
-    """Its accuracies, by dataset and split, and its CPU seconds scaled up to all the splits."""
+def deslib_study(runs, n_splits):
+    """Its accuracies on each dataset's first `n_splits`, and its CPU seconds for all splits."""
     accuracies, seconds = {}, 0.0
     for name, run in {run.settings["dataset"]: run for run in runs}.items():
-        results = harness.run_peer("cruz2018_peer.py", *saved_splits(run))
+        results = harness.run_peer("cruz2018_peer.py", *islice(saved_splits(run), n_splits))
         accuracies |= {(name, fold): each["accuracies"] for fold, each in enumerate(results)}
-        seconds += len(results) * np.mean([each["seconds"] for each in results[:TIMED_SPLITS]])
+        seconds += run.n_folds * np.mean([each["seconds"] for each in results[:TIMED_SPLITS]])
     return pd.DataFrame(accuracies).T.rename_axis(["dataset", "fold"]), seconds
 
 
-def compare(results, seconds):
+def compare(results, seconds, n_splits):
     """Print desrun's `results`, which took `seconds`, beside DESlib's."""
-    theirs, their_seconds = deslib_study(find_runs(results))
+    theirs, their_seconds = deslib_study(find_runs(results), n_splits)
     folds = desrun.load_results(results)
     ours = folds.pivot(index=["dataset", "fold"], columns="method", values="accuracy")
+    ours = ours.loc[theirs.index]
     table = harness.Table(
         f"Mean accuracy (%) on {len(ours)} splits",
         *("method", "desrun", "DESlib", "difference", "its standard error", "largest on a dataset"),
@@ -98,10 +100,12 @@ def compare(results, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="*", help="by default, all of the study's")
-    names = parser.parse_args().datasets
+    parser.add_argument("--splits", type=int, help="how many DESlib runs; by default, all")
+    options = parser.parse_args()
+    narrowed = [f"dataset={','.join(options.datasets)}"] if options.datasets else []
     with tempfile.TemporaryDirectory() as folder:
-        seconds = study_seconds(folder, *([f"dataset={','.join(names)}"] if names else []))
-        compare(Path(folder, "results"), seconds)
+        seconds = study_seconds(folder, *narrowed)
+        compare(Path(folder, "results"), seconds, options.splits)
 
 
 if __name__ == "__main__":

@@ -330,5 +330,5 @@ def _largest_wrong(supports: Floats, truth: Ints, largest: Floats) -> None:
             most = 0.0
             for label in range(supports.shape[2]):
                 if label != truth[row]:
-                    most = max(most, supports[row, member, label])
+                    most = max(most, float(supports[row, member, label]))
             largest[row, member] = most
