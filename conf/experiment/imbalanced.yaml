@@ -1,5 +1,5 @@
 # @package _global_
-# FIRE and plain selectors on data with a rare class, with and without SMOTE
+# FIRE and plain selectors on classes of unequal size, with and without SMOTE
 defaults:
   - override /pool: perceptrons
   - override /protocol: 5x2
@@ -13,7 +13,7 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      dataset: german,glass,ionosphere,page_blocks,spectfheart,yeast
+      dataset: dermatology,german,glass,ionosphere,spectfheart,wdbc
       method: knora_u,fire_knora_u,knora_shrink,fire_knora_shrink,ola,fire_ola
       resample: none,smote
       method.k: 7
