@@ -63,20 +63,15 @@ class FlatTree:
 
     def __init__(self, classifier: BaseEstimator) -> None:
         tree = classifier.tree_
-        leaves = np.flatnonzero(tree.children_left < 0)
-        self.children = np.column_stack([tree.children_left, tree.children_right]).astype(np.uint32)
-        self.children[leaves] = leaves[:, None]
+        shares, n_classes = tree.value[:, 0], tree.value.shape[2]
+        self.children = np.empty((len(shares), 2), np.uint32)
+        outcomes = np.zeros(len(shares), np.intp)
+        _read_nodes(tree.children_left, tree.children_right, shares, self.children, outcomes)
         self.columns = np.maximum(tree.feature, 0)
         self.thresholds = np.array(tree.threshold)
         self.classes_: Array = classifier.classes_
-
-        shares = tree.value[leaves, 0]
-        outcomes, n_classes = shares.argmax(axis=1), shares.shape[1]
-        mixed = np.flatnonzero(shares[np.arange(len(leaves)), outcomes] != 1)
-        outcomes[mixed] = n_classes + np.arange(len(mixed))
-        self.shares: Floats = np.vstack([np.eye(n_classes), shares[mixed]])
-        self.outcome_of_node = np.zeros(len(self.columns), np.min_scalar_type(len(self.shares)))
-        self.outcome_of_node[leaves] = outcomes
+        self.shares: Floats = np.vstack([np.eye(n_classes), shares[outcomes >= n_classes]])
+        self.outcome_of_node = outcomes.astype(np.min_scalar_type(len(self.shares)))
 
     @property
     def nbytes(self) -> int:
@@ -94,7 +89,7 @@ class FlatTree:
         if columns.max() >= X.shape[1]:
             raise InputError(f"X has {X.shape[1]} columns; a tree reads column {columns.max() + 1}")
         nodes = self.children, columns.astype(np.uint32), self.thresholds
-        leaves = np.zeros(X.shape[0], np.uint32)
+        leaves = np.zeros(X.shape[0], np.intp)
         if isinstance(X, np.ndarray):
             _sort_into_leaves(for_trees(X).T, *nodes, leaves)
         else:
@@ -138,6 +133,22 @@ class FlatForest:
     def predict(self, X: Matrix) -> Array:
         """The first most probable class of each row."""
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+
+
+@kernel()
+def _read_nodes(left: Ints, right: Ints, shares: Floats, children: Ints, outcomes: Ints) -> None:
+    """A pure leaf's outcome is its class. The other leaves are numbered after the classes."""
+    n_classes = next_mixed = shares.shape[1]
+    for node in range(len(left)):
+        if left[node] >= 0:
+            children[node, 0], children[node, 1] = left[node], right[node]
+            continue
+        children[node, 0] = children[node, 1] = node
+        label = 0
+        while label < n_classes and shares[node, label] != 1:
+            label += 1
+        outcomes[node] = label if label < n_classes else next_mixed
+        next_mixed += label == n_classes
 
 
 @kernel()

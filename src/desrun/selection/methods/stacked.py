@@ -127,8 +127,8 @@ def _logistic_weights(table: Floats, y: Ints) -> Floats:
     if y.max() == 0:
         return np.zeros((1, table.shape[1] + 1))
     cells, means = _quick_to_fit(table)
-    # The features can have any scale, and then only Newton's method converges.
-    solver = "lbfgs" if table.max() <= 1 and table.min() >= 0 else "newton-cg"
+    # Unscaled features, passed through, need Newton's method to converge in few steps.
+    solver = "lbfgs" if abs(cells).max() <= 1 else "newton-cg"
     with one_blas_thread():
         model = LogisticRegression(solver=solver, max_iter=1000).fit(cells, y)
         weights = model.coef_.astype(np.float64)
