@@ -1,5 +1,6 @@
 """A setting is honoured or refused, and text stays text."""
 
+import functools
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from desrun.config.build import build_sweep
 from desrun.config.compose import Composer
 from desrun.config.schemas import common_defaults, file_defaults
 from desrun.data import READING_OPTIONS
+from desrun.experiment.identity import Description
 from desrun.store import find_runs
 from tests.cli.commands import QUICK, desrun, write, write_table
 
@@ -202,3 +204,19 @@ def test_an_edit_to_the_function_inside_a_scorer_makes_a_new_run(desrun):
         sys.modules.pop("own_scoring", None)
         desrun(*QUICK, "scoring=own_scoring.scorer")
     assert sorted(run.folds()["fixed"][0] for run in find_runs("results")) == [1, 2]
+
+
+def test_functions_of_one_name_and_a_notebooks_helpers_are_told_apart(desrun):
+    def scaled(factor):
+        return functools.wraps(np.round)(lambda X: factor * X)
+
+    assert Description(scaled(2)).value == Description(scaled(2)).value
+    assert Description(scaled(2)).value != Description(scaled(3)).value
+
+    sys.path.append(str(Path.cwd()))
+    notebook, versions = {"__name__": "a_notebook"}, set()
+    for answer in ("1", "2 "):
+        write("own_cell_helper.py", f"ANSWER = {answer}")
+        exec("import own_cell_helper\ndef f(X): return own_cell_helper.ANSWER", notebook)
+        versions.add(Description(notebook["f"]).code_version())
+    assert len(versions) == 2

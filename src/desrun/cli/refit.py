@@ -25,10 +25,10 @@ def main(argv: list[str]) -> None:
     options = parser.parse_intermixed_args(argv)
 
     with importing():  # Not at the top: --help must be quick.
-        from desrun.console.progress import say
+        from desrun.console.progress import print_lines
 
     with ModelCommand(options, writes_model=True) as command:
         model = command.load_model().refit(options.file, options.rules, **command.reading)
         model.save(options.output)
-    say(model.estimator.rules_text())
-    say(f"Refitted on {model.provenance['n_train']:,} rows\nModel: {options.output}")
+    print_lines(model.estimator.rules_text())
+    print_lines(f"Refitted on {model.provenance['n_train']:,} rows\nModel: {options.output}")

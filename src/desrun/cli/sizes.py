@@ -27,7 +27,7 @@ def main(argv: list[str]) -> None:
         from desrun.config.build import build_sweep
         from desrun.config.compose import Composer
         from desrun.console.observers import JobPrinter
-        from desrun.console.progress import brief_warnings, say
+        from desrun.console.progress import brief_warnings, print_lines
         from desrun.experiment.sizes import size_curve
 
     overrides = options.overrides
@@ -44,8 +44,8 @@ def main(argv: list[str]) -> None:
 
     with brief_warnings(), JobPrinter() as printer:
         curve = size_curve(job, printer)
-    say(curve.to_string(index=False, float_format="{:.4g}".format))
-    say("Choose a size with: desrun train method=compactfis method.max_rules=N ...")
+    print_lines(curve.to_string(index=False, float_format="{:.4g}".format))
+    print_lines("Choose a size with: desrun train method=compactfis method.max_rules=N ...")
     if is_picture(options.output):
         from desrun.fuzzy.plot import plot_sizes
 

@@ -9,7 +9,7 @@ from desrun.cli.summary import summary
 from desrun.config.build import Sweep, build_sweep
 from desrun.config.compose import Request
 from desrun.console.observers import JobPrinter, SweepPrinter
-from desrun.console.progress import brief_warnings, say
+from desrun.console.progress import brief_warnings, print_lines
 from desrun.store import Run
 
 
@@ -29,7 +29,7 @@ def _run_one(built: Sweep) -> tuple[list[Run], list[str]]:
         (result,) = run_sweep(built, printer)
     if result.run is None:
         raise result.error or RuntimeError(result.failure)
-    say(summary(result.run, result.computed))
+    print_lines(summary(result.run, result.computed))
     return [result.run], []
 
 
@@ -39,12 +39,12 @@ def _run_many(built: Sweep) -> tuple[list[Run], list[str]]:
         results = run_sweep(built, printer)
     finished = [each for each in results if each.run is not None and not each.repeated]
     stored, failed = sum(not each.computed for each in finished), failures(built, results)
-    say(f"{total - len(failed)} of {total} jobs finished ({stored} were already stored)")
+    print_lines(f"{total - len(failed)} of {total} jobs finished ({stored} were already stored)")
     if finished:
         folders = ", ".join(dict.fromkeys(str(job.results_dir) for job in built.jobs))
-        say(f"Results: {folders} (compare them with desrun report)")
+        print_lines(f"Results: {folders} (compare them with desrun report)")
     if failed:
-        say("\n  ".join([f"desrun: {len(failed)} failed:", *failed]), error=True)
+        print_lines("\n  ".join([f"desrun: {len(failed)} failed:", *failed]), error=True)
     return [each.run for each in finished if each.run is not None], failed
 
 

@@ -33,7 +33,7 @@ def main(argv: list[str]) -> None:
         from desrun.config.build import build_sweep
         from desrun.config.compose import Composer
         from desrun.console.observers import JobPrinter
-        from desrun.console.progress import brief_warnings, say
+        from desrun.console.progress import brief_warnings, print_lines
         from desrun.core.contract import findings
         from desrun.experiment.training import default_path
         from desrun.model.file import is_model_file, save_model
@@ -58,7 +58,7 @@ def main(argv: list[str]) -> None:
     facts += [f"{key}={value}" for key, value in found.chosen.items()]
     if found.n_rules is not None:
         facts.append(f"{found.n_rules:,} rules")
-    say(f"Trained {model.settings['method']}: {', '.join(facts)}\nModel: {output}")
+    print_lines(f"Trained {model.settings['method']}: {', '.join(facts)}\nModel: {output}")
     trust = [word for name in to_trust for word in ("--trust", name)]
     quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    say(f"Use it with: {quoted(['desrun', 'predict', str(output), 'FILE', *trust])}")
+    print_lines(f"Use it with: {quoted(['desrun', 'predict', str(output), 'FILE', *trust])}")

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from desrun.console.progress import bar, say
+from desrun.console.progress import bar, print_lines
 from desrun.data import Dataset
 from desrun.experiment import Job, JobResult, Observer
 from desrun.measures import MEASURES, Measure
@@ -38,7 +38,7 @@ class JobPrinter(Observer):
         self._close_bars()
 
     def notice(self, text: str) -> None:
-        say(text, self._to_error)
+        print_lines(text, self._to_error)
 
     def read(self, dataset: Dataset) -> None:
         self.notice("\n".join(dataset.describe()))
@@ -50,12 +50,12 @@ class JobPrinter(Observer):
         self._close_bars()
 
     def waiting(self) -> None:
-        say(f"{self._label}: waiting for another process that is running it", error=True)
+        print_lines(f"{self._label}: waiting for another process that is running it", error=True)
 
     def compiling(self) -> None:
         if not JobPrinter._said_compiling:
             JobPrinter._said_compiling = True
-            say("Compiling for this machine: a few seconds, on first use only.", error=True)
+            print_lines("Compiling for this machine: a few seconds, on first use only.", error=True)
 
     def folds(self, done: int, total: int) -> None:
         if self._steps is not None:
@@ -110,7 +110,7 @@ class SweepPrinter(JobPrinter):
 
     def _count(self, label: str, news: str, error: bool = False) -> None:
         self._done += 1
-        say(f"[{self._done}/{self._total}] {label}: {news}", error or self._to_error)
+        print_lines(f"[{self._done}/{self._total}] {label}: {news}", error or self._to_error)
 
 
 def headline(run: Run) -> str:

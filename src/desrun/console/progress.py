@@ -13,7 +13,7 @@ from desrun.core.values import printable
 tqdm.monitor_interval = 0  # No thread of its own.
 
 
-def say(text: str, error: bool = False) -> None:
+def print_lines(text: str, error: bool = False) -> None:
     """Print lines without tearing a bar. Control characters in them are shown, not obeyed."""
     stream = sys.stderr if error else sys.stdout
     tqdm.write("\n".join(map(printable, text.split("\n"))), stream)
@@ -34,7 +34,7 @@ def brief_warnings() -> Iterator[None]:
         text = str(message).strip().partition("\n")[0]
         if text not in seen:
             seen.add(text)
-            say(f"warning: {text}", error=True)
+            print_lines(f"warning: {text}", error=True)
 
     with warnings.catch_warnings():
         warnings.showwarning = show

@@ -45,7 +45,9 @@ def check_number(
             return
         if number > high or (number < low and not above):
             hint = f"; the nearest valid value is {min(max(number, low), high):g}"
-    wanted = f"a {'whole ' * whole}number {'above' if above else 'of at least'} {low:g}"
-    wanted += f" and at most {high:g}" * (high < float("inf"))
+    kind = "whole number" if whole else "number"
+    wanted = f"a {kind} {'above' if above else 'of at least'} {low:g}"
+    if high < float("inf"):
+        wanted += f" and at most {high:g}"
     wanted += "".join(f", or {option!r}" for option in also)
     raise InputError(f"{name}={value!r} must be {wanted}{hint}")

@@ -11,6 +11,7 @@ from functools import cache
 from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,8 @@ class Description:
 
     def code_version(self) -> str:
         """A hash of desrun's source, the libraries' versions, and the user's own code in it."""
-        foreign = {id(each): each for each in self._code if _is_foreign(each.__module__)}
         files = _UserCode()
-        unsaved = [files.add_object(each) for each in foreign.values()]
+        unsaved = list(map(files.add_object, {id(each): each for each in self._code}.values()))
         return digest(desrun_version(), *unsaved, *sorted(files.contents)).hex()[:16]
 
     def _describe(self, value: Any) -> Any:
@@ -58,6 +58,8 @@ class Description:
             return {str(key): self._describe(item) for key, item in value.items()}
         if isinstance(value, list | tuple | range):
             return [self._describe(item) for item in value]
+        if inspect.isfunction(value) and not _goes_by_its_name(value):  # A lambda, or a closure.
+            return f"{value.__name__} {_pickled_hash(value, self._code).hex()[:12]}"
         if inspect.isclass(value) or inspect.isfunction(value):
             self._code.append(value)
             return _dotted_name(value)
@@ -110,9 +112,15 @@ class _UserCode:
 
     def add_object(self, code: Any) -> bytes:
         """Code from a script, a notebook or inside a function has no file of its own: hash it."""
-        self.add_module(code.__module__)
-        is_importable = code.__module__ != "__main__" and "<" not in code.__qualname__
-        return b"" if is_importable else _pickled_hash(code, [])
+        self.add_module(module := _module_of(code))
+        has_file = inspect.ismodule(code) or (module != "__main__" and _goes_by_its_name(code))
+        if has_file or not _is_foreign(module):
+            return b""
+        used: list[Any] = []
+        hashed = _pickled_hash(code, used)
+        for each in used:
+            self.add_module(_module_of(each))
+        return hashed
 
     def add_module(self, name: str) -> None:
         if name in self._seen or not _is_foreign(name):
@@ -136,6 +144,17 @@ class _UserCode:
             parent = name if path.stem == "__init__" else name.rpartition(".")[0]
             for imported in _imports(source, parent):
                 self.add_module(imported)
+
+
+def _module_of(code: Any) -> str:
+    return str(code.__name__ if inspect.ismodule(code) else code.__module__)
+
+
+def _goes_by_its_name(code: Any) -> bool:
+    found = sys.modules.get(code.__module__)
+    for name in code.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is code
 
 
 def _is_foreign(module: str) -> bool:
@@ -198,12 +217,12 @@ def _dotted_name(code: Any) -> str:
 
 
 def _pickled_hash(value: Any, code: list[Any]) -> bytes:
-    """A pickle only names the functions and classes in `value`, so they are added to `code`."""
+    """A pickle only names the code that `value` refers to, so that is added to `code`."""
     import cloudpickle
 
     class NotingPickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, part: Any) -> Any:
-            if (inspect.isclass(part) or inspect.isfunction(part)) and part.__module__:
+            if isinstance(part, type | FunctionType | ModuleType):
                 code.append(part)
             return super().reducer_override(part)
 

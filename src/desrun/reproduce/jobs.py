@@ -7,7 +7,7 @@ from typing import Any
 
 from desrun.config.build import build_job, launcher_of
 from desrun.config.compose import Composer, Request
-from desrun.console.progress import bar, brief_warnings, say
+from desrun.console.progress import bar, brief_warnings, print_lines
 from desrun.core.errors import InputError
 from desrun.core.parallel import thread_count
 from desrun.experiment import Job, JobResult, Launcher, Observer, execute
@@ -73,7 +73,7 @@ def run_points(points: Sequence[tuple[TablePlan, Point]], requests: TableRequest
     ):
         results = execute(list(jobs.values()), _Counter(shown), launcher)
     computed = sum(result.computed for result in results)
-    say(f"{len(jobs)} jobs: {f'{computed} folds computed' if computed else 'nothing new'}")
+    print_lines(f"{len(jobs)} jobs: {f'{computed} folds computed' if computed else 'nothing new'}")
     ended = (result.run or str(result.failure) for result in results)
     return outcomes | dict(zip(jobs, ended, strict=True))
 
@@ -85,9 +85,9 @@ class _Counter(Observer):
         self._shown = shown
 
     def notice(self, text: str) -> None:
-        say(text)
+        print_lines(text)
 
     def ended(self, job: Job, result: JobResult) -> None:
         self._shown.update()
         if result.failure is not None:
-            say(f"{job.label}: FAILED: {result.failure}", error=True)
+            print_lines(f"{job.label}: FAILED: {result.failure}", error=True)

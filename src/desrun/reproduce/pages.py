@@ -8,7 +8,7 @@ from typing import Any
 from desrun.config.build import build_job
 from desrun.config.compose import Composer, Request
 from desrun.config.overrides import key_of
-from desrun.console.progress import say
+from desrun.console.progress import print_lines
 from desrun.data import DatasetUnavailable, load_dataset
 from desrun.report.naming import name_methods
 from desrun.report.results import Result
@@ -52,13 +52,15 @@ def make_pages(
     folder = job.results_dir / "tables"
     write_pages(folder, pages, indexed)
     if len(pages) == 1:
-        say(pages[0].terminal(shutil.get_terminal_size((120, 24)).columns))
-    say(f"Written: {folder / (f'{pages[0].name}.md' if len(pages) == 1 else 'README.md')}")
+        print_lines(pages[0].terminal(shutil.get_terminal_size((120, 24)).columns))
+    print_lines(f"Written: {folder / (f'{pages[0].name}.md' if len(pages) == 1 else 'README.md')}")
     failures = [
         f"{label(dict(sorted(key[1])))}: {outcomes[key]}" for key in outcomes.keys() - results
     ]
     if failures:
-        say("\n  ".join([f"desrun: {len(failures)} failed:", *sorted(failures)]), error=True)
+        print_lines(
+            "\n  ".join([f"desrun: {len(failures)} failed:", *sorted(failures)]), error=True
+        )
     return not failures
 
 
@@ -72,7 +74,7 @@ def _absent(plans: Sequence[TablePlan], data_dir: Path | None) -> frozenset[str]
                 found[name] = bool(load_dataset(name, data_dir).name)
             except DatasetUnavailable as error:
                 found[name] = False
-                say(f"Absent: {error}")
+                print_lines(f"Absent: {error}")
         return found[name]
 
     for plan in (plan for plan in plans if not plan.only_describes):
