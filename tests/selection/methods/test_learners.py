@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from desrun import FIRE, METADES, Fusion, HardnessShortcut, Stacked
+from desrun import FIRE, METADES, DynamicEnsemble, Fusion, HardnessShortcut, Precomputed, Stacked
 from desrun.core.errors import InputError
 from tests.selection.methods.problem import (
     CORRECT,
@@ -89,6 +90,15 @@ def test_stacking_two_classes_is_binary_logistic_regression():
     exact = LogisticRegression(tol=1e-10).fit(first, Y > 0)
     found = fitted(Stacked(), Y > 0, supports).predict_proba(X, outputs=supports)
     assert_allclose(found, exact.predict_proba(first), atol=0.005)
+
+
+def test_stacking_passes_through_sparse_and_unscaled_features():
+    rows = X * 1000
+    table = np.hstack([SUPPORTS.reshape(N_ROWS, -1), rows])
+    expected = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(table, Y)
+    model = DynamicEnsemble(Stacked(passthrough=True), Precomputed())
+    found = model.fit(csr_array(rows), Y, outputs=SUPPORTS).predict_proba(rows, outputs=SUPPORTS)
+    assert_allclose(found, expected.predict_proba(table), atol=0.005)
 
 
 def test_stacking_takes_another_meta_classifier():

@@ -318,7 +318,7 @@ def _entropies(supports: Floats, entropies: Floats) -> None:
             for label in range(supports.shape[2]):
                 support = np.float64(supports[row, member, label])
                 if support * (1 - support) > 0:
-                    total -= np.float32(support * np.log(support))
+                    total -= float(np.float32(support * np.log(support)))
             entropies[row, member] = total
 
 
