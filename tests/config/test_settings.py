@@ -220,3 +220,10 @@ def test_functions_of_one_name_and_a_notebooks_helpers_are_told_apart(desrun):
         exec("import own_cell_helper\ndef f(X): return own_cell_helper.ANSWER", notebook)
         versions.add(Description(notebook["f"]).code_version())
     assert len(versions) == 2
+
+
+def test_an_experiments_parameter_applies_to_the_methods_that_have_it(desrun):
+    words = ("experiment=cruz2018", "dataset=wine", "method=majority")
+    built = build_sweep(Composer().from_arguments(words))
+    assert (len(built.jobs), built.notes) == (1, ["Not used by majority: method.k=7"])
+    assert "method.k is not a setting" in desrun(*words, "method.k=5").err

@@ -175,3 +175,18 @@ def test_ambiguous_dates_are_refused_with_a_format_that_works(style, read):
         read(text, time="seen")
     found = read(text, time="seen", time_format=style).times
     assert found.tolist() == [day.timestamp() for day in days]
+
+
+@pytest.mark.parametrize("people", [range(6), [f"S0{number}" for number in range(6)]])
+def test_a_few_numbered_subjects_are_groups_and_school_subjects_are_not(people):
+    rows = pd.DataFrame({"x": np.arange(60) / 7, "subject": np.repeat(list(people), 10)})
+    dataset = Dataset.from_arrays(rows, np.arange(60) % 2, min_groups=3)
+    assert (list(dataset.X), len(set(dataset.groups))) == (["x"], 6)
+    rows["subject"] = np.repeat(["art", "maths", "music", "Latin", "Greek", "sport"], 10)
+    assert "subject" in Dataset.from_arrays(rows, np.arange(60) % 2, min_groups=3).X
+
+
+def test_an_index_that_was_reset_and_saved_again_is_no_feature(tmp_path):
+    rows = pd.DataFrame({"x": np.arange(30) / 7, "class": np.arange(30) // 15})
+    pd.concat([rows, rows]).reset_index().to_csv(tmp_path / "a.csv")
+    assert list(read_dataset(tmp_path / "a.csv").X) == ["x"]

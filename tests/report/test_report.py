@@ -288,7 +288,7 @@ def test_the_notes_state_changed_settings_that_no_name_shows(tmp_path):
         store(tmp_path, "mine", method, [0.9], settings, provenance={"changed": changed})
     store(tmp_path, "mine", "random_forest", [0.9], {"dataset.target": "age"})
     assert make_report(tmp_path).notes[1] == (
-        "Changed from the defaults: dataset.target=age; method.k=7 for KNORA-U, OLA; "
+        "Parameters changed from their defaults: dataset.target=age; method.k=7 for KNORA-U, OLA; "
         "pool.n_members=20."
     )
     assert "; method.k=7; " in printed(tmp_path, where={"method": ["ola", "knora_u"]})

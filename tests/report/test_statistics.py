@@ -194,3 +194,9 @@ def test_paired_tests_refuse_what_is_not_paired(change, reason):
         st.corrected_resampled_t(a, replace(a, **change), 1 / 9)
     with pytest.raises(InputError, match=reason):
         st.five_by_two_f(a, replace(a, **change))
+
+
+def test_a_few_equal_differences_are_not_proof():
+    assert st.corrected_resampled_t(folds([0.9, 0.8]), folds([0.8, 0.7]), 1 / 3).p == 0.5
+    assert st.corrected_resampled_t(folds([1.0] * 10), folds([0.5] * 10), 1 / 9).p == 2 / 2**10
+    assert st.five_by_two_f(folds([0.9] * 2 + [0.8] * 8), folds([0.8] * 10)).p == 0.5

@@ -47,7 +47,9 @@ def build_sweep(requests: Sequence[Request]) -> Sweep:
     is_known = cache(lambda key: any(_takes(request, key) for request in _variants(requests)))
     jobs, refused = [], []
     for request, label in zip(requests, _labels(requests), strict=True):
-        while isinstance(built := _attempt(request), UnknownSettingError) and is_known(built.key):
+        while isinstance(built := _attempt(request), UnknownSettingError):
+            if built.key not in request.optional and not is_known(built.key):
+                break
             request = _without(request, built.key)
         if isinstance(built, Job):
             jobs.append(replace(built, label=label))
@@ -178,7 +180,7 @@ def _unused(requests: Sequence[Request], jobs: Sequence[Job]) -> list[str]:
         f"{key}={_shown(value)}": None
         for request in requests
         for key, value in request.asked.items()
-        if (name := "pool" if key.startswith("pool.") else key) in _OPTIONAL
+        if (name := "pool" if key.startswith("pool.") else key) in (*_OPTIONAL, *request.optional)
         and name not in used
         and (key in request.changed or name == "pool")
     }

@@ -54,6 +54,8 @@ class Request:
         See `Job`.
     notes : tuple of str
         Lines for the user about the files that were used.
+    optional : tuple of str
+        The settings that an experiment supplies for its own methods, which the user has replaced.
     """
 
     config: dict[str, Any]
@@ -63,6 +65,7 @@ class Request:
     from_dataset: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
 
 
 class Composer:
@@ -104,8 +107,11 @@ class Composer:
             points = [
                 dict(zip(own, values, strict=True)) for values in itertools.product(*own.values())
             ]
+            replaced = tuple(f"{group}." for group in BUILT_GROUPS if group in axes)
+            optional = tuple(key for key in own if key.startswith(replaced) and key not in axes)
             for point in points:
-                requests += _one_for_each_file(self.request(point, for_hydra, like=points[0]))
+                request = self.request(point, for_hydra, like=points[0])
+                requests += _one_for_each_file(replace(request, optional=optional))
         return requests
 
     def request(

@@ -56,8 +56,11 @@ def find_measure(wanted: Scoring | Measure, results: Results) -> Measure:
         return results.shown[0].run.measure(wanted)
     if wanted.endswith((":min", ":max")):
         measure = find_measure(wanted[:-4], results)
-        is_negated = measure.name == f"neg_{wanted[:-4].rpartition('.')[2]}"
-        return replace(measure, greater_is_better=wanted.endswith(":max") != is_negated)
+        name = wanted[:-4].rpartition(".")[2]
+        if measure.name == f"neg_{name}" and (negated := measure.of_answers):
+            title = name.replace("_", " ")
+            measure = replace(measure, name=name, title=title, of_answers=lambda a: -negated(a))
+        return replace(measure, greater_is_better=wanted.endswith(":max"))
     if wanted in MEASURES or wanted in _STORED:
         return (MEASURES | _STORED)[wanted]
     holder = next((result for result in results.shown if wanted in result.columns), None)

@@ -1,5 +1,6 @@
 """What a reader must know before comparing the figures."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +10,8 @@ from desrun.report.naming import BOUND, listed, shown
 from desrun.report.results import Result, Results
 from desrun.report.standings import Standings
 from desrun.report.wording import count, some
+
+_LONG_FRACTION = re.compile(r"(?<==0\.)([1-9][0-9]{3})[0-9]{9,}")
 
 
 def setup(results: Results) -> list[str]:
@@ -23,7 +26,7 @@ def setup(results: Results) -> list[str]:
     if not any("seed" in method.settings for method in results.methods.values()):
         seeds = sorted({result.run.settings["seed"] for result in results.shown})
         fixed["seed"] = ",".join(map(str, seeds))
-    parts = [listed(fixed)] if fixed else []
+    parts = [_LONG_FRACTION.sub(r"\1", listed(fixed))] if fixed else []
     if own := [key for key, value in unnamed.items() if value == "default"]:
         parts.append(f"each dataset's own {' and '.join(own)}")
     notes = [f"Unless a name says otherwise: {'; '.join(parts)}."] if parts else []
@@ -35,7 +38,7 @@ def setup(results: Results) -> list[str]:
     if brought:
         notes.append(f"By default, {'; '.join(brought)}.")
     if changed := _changed(results):
-        notes.append(f"Changed from the defaults: {'; '.join(changed)}.")
+        notes.append(f"Parameters changed from their defaults: {'; '.join(changed)}.")
     return notes
 
 

@@ -91,10 +91,12 @@ def bayesian_table(standings: Standings, comparison: Comparison, rope: float) ->
         posterior = statistics.bayesian_signed_rank(merits, method, control, rope)
         figures = [Number(share, best=share >= 1 - ALPHA) for share in posterior]
         rows.append([standings.results.titles[method], *figures])
-    unit = "%" if measure.is_percentage else ""
+    gap = f"{factor(measure) * rope:g}"
+    if measure.is_percentage:
+        gap += " point" if gap == "1" else " points"
     note = (
         "The probability that a method is better than the control, practically equivalent to it, "
-        f"or worse. Scores within {factor(measure) * rope:g}{unit} of each other are equivalent. "
+        f"or worse. Scores within {gap} of each other are equivalent. "
         f"Marked: {1 - ALPHA} or more."
     )
     title = f"{_against(standings, comparison)}, by the Bayesian signed-rank test"
@@ -160,11 +162,12 @@ def folds_table(standings: Standings, comparison: Comparison) -> ReportTable | N
         adjusted = statistics.holm_adjusted([outcome.p for *_, outcome in tests])
         for method, (gap, test, outcome), holm in zip(rivals, tests, adjusted, strict=True):
             difference = figure(standings.measure, gap)
+            sign = "+" if float(format(difference.value, difference.spec)) else "z"  # No -0.00.
             rows.append(
                 [
                     results.datasets[dataset],
                     results.titles[method],
-                    replace(difference, spec=f"+{difference.spec}"),
+                    replace(difference, spec=sign + difference.spec),
                     test,
                     Number(outcome.statistic),
                     _p(outcome.p, decides=False),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from desrun.core.arrays import Floats
 from desrun.data.reading import names
-from desrun.data.reading.cells import as_numbers, count_values, filled_words, unit_of
+from desrun.data.reading.cells import as_numbers, as_text, count_values, filled_words, unit_of
 from desrun.data.reading.numbers import NUMBER, matches
 from desrun.data.reading.table import RawTable, TextColumn
 
@@ -41,6 +41,8 @@ def kind_of(table: RawTable, at: int) -> ColumnKind:
         return "index"
     # A flag such as has_id identifies nothing, and subject may be one of a few school subjects.
     fewest = 3 if names.IDENTIFIER.fullmatch(name) else 10 if names.OWNER.fullmatch(name) else 0
+    if names.PERSON.fullmatch(name) and matches(as_text(column).words, r".*\d.*|").all():
+        fewest = 5  # People who go by numbers.
     if fewest and _has_whole_values(table, at, min(fewest, len(table))):
         return "identifier"
     if declared == "nominal":
@@ -85,10 +87,11 @@ def mostly_distinct_integers(values: Floats) -> bool:
 
 def _is_index(table: RawTable, at: int, name: str) -> bool:
     """A frame's index is saved in the first columns, and pandas reads it back as "Unnamed: 0"."""
+    earlier = (names.as_words(table.names[each]) for each in reversed(range(at)))
+    leads = all(map(names.UNNAMED.fullmatch, earlier))
     if name == "index" or table.names[at] == "...1":  # R's name for an unnamed column.
-        return at == 0 and _has_whole_values(table, at, 20)
-    leading = (names.as_words(table.names[each]) for each in range(at, -1, -1))
-    return name == "unnamed 0" or all(map(names.UNNAMED.fullmatch, leading))
+        return leads and _has_whole_values(table, at, 20)
+    return name == "unnamed 0" or (leads and bool(names.UNNAMED.fullmatch(name)))
 
 
 def _has_whole_values(table: RawTable, at: int, fewest: int) -> bool:

@@ -4,19 +4,20 @@ import re
 
 _PERSON = (
     "patient|pat|pt|subject|subj|participant|respondent|volunteer|donor|customer|cust|client|person"
-    "|user|student|employee|emp|member|passenger|player|driver|author|writer|speaker"
+    "|user|student|employee|emp|member|passenger|player|driver|author|writer|speaker|individual"
 )
 _THING = (
     "account|acct|animal|case|contract|device|household|invoice|loan|machine|mouse|order|policy"
-    "|rat|record|sample|session|specimen|study|transaction"
+    "|rat|record|sample|session|specimen|study|transaction|child|hospital"
 )
 _NUMBER = "no|nr|nbr|num|number|code|key|ref|idx|index"
 
 # Always an identifier: id, CustomerID, subject_no.
 IDENTIFIER = re.compile(
-    rf"(.* )?(id|pid|uuid|guid|identifier|mrn|ssn|({_PERSON}|{_THING}|row)id)|id .*"
-    rf"|(.* )?({_PERSON}) ?({_NUMBER})"
+    rf"(.* )?(id|pid|uuid|guid|identifier|mrn|ssn|({_PERSON}|{_THING}|row|usubj)id)|id .*"
+    rf"|id({_PERSON})|(.* )?({_PERSON}) ?({_NUMBER})"
 )
+PERSON = re.compile(_PERSON)
 # An identifier if it has many values: patient, speaker_name, order_no.
 OWNER = re.compile(rf"({_PERSON})( ?name)?|name|(.* )?({_THING}) ?({_NUMBER})")
 # An identifier if nearly every row has a whole number of its own.

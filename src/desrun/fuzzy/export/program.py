@@ -21,7 +21,7 @@ from desrun.fuzzy.wording import Wording
 _BATCH_CONDITIONS = 400
 
 
-class Formula(NamedTuple):
+class Assignment(NamedTuple):
     """`name` = `text`, with a `comment` for the reader. It may use earlier formulas' names."""
 
     name: str
@@ -45,7 +45,7 @@ class Program(ABC):
 
     Attributes
     ----------
-    formulas : list of Formula
+    formulas : list of Assignment
         In an order in which they can be computed.
     results : dict
         The formula for `prediction` and for each `probability_<class>`.
@@ -56,7 +56,7 @@ class Program(ABC):
 
     def __init__(self, model: RuleModel, last_step: LastStep | None = None) -> None:
         self.model = model
-        self.formulas: list[Formula] = []
+        self.formulas: list[Assignment] = []
         self._wording = Wording(model)
         self._by_frequency = np.argsort(-model.priors, kind="stable").tolist()
         self._degrees: dict[Literal, str] = {}
@@ -102,7 +102,7 @@ class Program(ABC):
     def define(self, prefix: str, text: str, comment: str = "") -> str:
         """Add a formula, and return its new name."""
         name = f"{prefix}_{len(self.formulas) + 1}"
-        self.formulas.append(Formula(name, text, comment))
+        self.formulas.append(Assignment(name, text, comment))
         return name
 
     def _cell(self, column: int) -> str:

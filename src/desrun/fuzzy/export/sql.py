@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from desrun.core.errors import InputError
-from desrun.fuzzy.export.program import Formula, LastStep, Program
+from desrun.fuzzy.export.program import Assignment, LastStep, Program
 from desrun.fuzzy.model import RuleModel
 
 # Without an OFFSET, SQLite pastes each formula into every place that uses it, step after step.
@@ -89,12 +89,12 @@ def as_sql(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> 
         if count > 1:
             raise InputError(f"SQL cannot tell apart the {count} columns named {name.decode()!r}")
     program = SqlProgram(model, last_step)
-    copies = [Formula(f"id_{at}", _column(name)) for at, name in enumerate(ids)]
+    copies = [Assignment(f"id_{at}", _column(name)) for at, name in enumerate(ids)]
     # Only these hold users' text, in which something may look like the name of a formula.
     inputs = [*copies, *program.formulas[: len(model.used_columns)]]
     results = {name: copy.name for name, copy in zip(ids, copies, strict=True)} | program.results
     steps = _in_steps(
-        inputs or [Formula("row_0", "1")], program.formulas[len(model.used_columns) :]
+        inputs or [Assignment("row_0", "1")], program.formulas[len(model.used_columns) :]
     )
     tables = ["data", *(f"step_{number}" for number in range(1, len(steps) + 1))]
 
@@ -120,7 +120,7 @@ def as_sql(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> 
     return head + ",\n".join(reversed(selects)) + f"\nSELECT\n  {outputs}\nFROM {tables[-1]}\n"
 
 
-def _in_steps(inputs: list[Formula], formulas: list[Formula]) -> list[list[Formula]]:
+def _in_steps(inputs: list[Assignment], formulas: list[Assignment]) -> list[list[Assignment]]:
     """Formulas in groups, each of which uses only those of earlier groups."""
     steps, earliest = [inputs], 1
     step_of: dict[str, int] = {}
@@ -135,7 +135,7 @@ def _in_steps(inputs: list[Formula], formulas: list[Formula]) -> list[list[Formu
     return steps
 
 
-def _line(formula: Formula) -> str:
+def _line(formula: Assignment) -> str:
     comment = f"-- {formula.comment}\n    " if formula.comment else ""
     return f"{comment}{formula.text} AS {formula.name}"
 

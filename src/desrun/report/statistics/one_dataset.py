@@ -43,7 +43,8 @@ def corrected_resampled_t(a: FoldScores, b: FoldScores, test_to_train: float) ->
     Returns
     -------
     Outcome
-        t is positive if `a` is higher.
+        t is positive if `a` is higher. Equal differences make it infinite; p is then the chance
+        that they all have one sign.
     """
     differences = _paired_differences(a, b)
     n = len(differences)
@@ -52,6 +53,8 @@ def corrected_resampled_t(a: FoldScores, b: FoldScores, test_to_train: float) ->
     # The variance of equal numbers can round to a little above 0.
     variance = differences.var(ddof=1) if np.ptp(differences) else 0.0
     t = _ratio(differences.mean(), np.sqrt((1 / n + test_to_train) * variance))
+    if np.isinf(t):
+        return Outcome(t, 0.5 ** (n - 1))
     return Outcome(t, float(2 * special.stdtr(n - 1, -abs(t))))
 
 
@@ -66,12 +69,16 @@ def five_by_two_f(a: FoldScores, b: FoldScores) -> Outcome:
     Returns
     -------
     Outcome
+        Equal differences in each repetition make F infinite; p is then the chance that the two
+        folds of each have one sign.
     """
     differences = _paired_differences(a, b)
     if len(differences) != 10:
         raise InputError(f"the 5x2 F test needs 10 folds, not {len(differences)}")
     variances = differences.reshape(5, 2).var(axis=1, ddof=1)
     f = _ratio((differences**2).sum(), 2 * variances.sum())
+    if np.isinf(f):
+        return Outcome(f, 0.5 ** int(np.count_nonzero(differences[::2])))
     return Outcome(f, float(special.fdtrc(10, 5, f)))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from desrun.core.arrays import Array, Ints
 from desrun.fuzzy.learners.fh_gbml.fitness import (
     DONT_CARE,
-    Trial,
+    Scoresheet,
     count_right,
     credit_rules,
     weigh_rule,
@@ -33,7 +33,7 @@ class Generation(NamedTuple):
 
 @inner_kernel
 def _seed_rules(
-    table: TermTable, rules: Ints, dont_care: float, trial: Trial, stream: Array
+    table: TermTable, rules: Ints, dont_care: float, trial: Scoresheet, stream: Array
 ) -> int:
     """Make `rules` from distinct rows that `trial.right` lacks. Returns how many there were."""
     n_rows = 0
@@ -89,7 +89,7 @@ def _mutate(rules: Ints, column_starts: Ints, stream: Array) -> None:
 
 @inner_kernel
 def _replace_worst_rules(
-    table: TermTable, rules: Ints, rates: Rates, trial: Trial, stream: Array
+    table: TermTable, rules: Ints, rates: Rates, trial: Scoresheet, stream: Array
 ) -> None:
     """The Michigan step, for a set that `count_right` has just scored."""
     half, bred = (len(rules) // 5 + 1) // 2, trial.bred
@@ -120,7 +120,7 @@ def next_generation(
     children: Generation,
     rates: Rates,
     streams: Array,
-    trial: Trial,
+    trial: Scoresheet,
     first: int,
     step: int,
 ) -> None:

@@ -13,7 +13,7 @@ from desrun.core.contract import Progress
 from desrun.core.errors import check_number
 from desrun.fuzzy.base import RuleClassifier
 from desrun.fuzzy.learners.fh_gbml.breeding import Generation, Rates, next_generation
-from desrun.fuzzy.learners.fh_gbml.fitness import DONT_CARE, Trial
+from desrun.fuzzy.learners.fh_gbml.fitness import DONT_CARE, Scoresheet
 from desrun.fuzzy.learners.genetic.blocks import RowBlocks, TermTable
 from desrun.fuzzy.learners.genetic.certainty import classes_and_weights
 from desrun.fuzzy.learners.genetic.meter import ProgressMeter
@@ -159,7 +159,7 @@ class FHGBML(RuleClassifier):
         n_threads = worker_count(self.n_jobs, size * self.max_rules * (n_rows + 1000))
 
         with workers(
-            next_generation, lambda: Trial.room_for(table, self.max_rules), n_threads
+            next_generation, lambda: Scoresheet.room_for(table, self.max_rules), n_threads
         ) as run:
             run(table, Generation(new.sets[:0], new.fitness[:0]), old, rates, streams)
             for _ in range(self.n_generations):

@@ -25,7 +25,7 @@ from desrun.fuzzy.learners.genetic.lanes import (
 DONT_CARE = -1
 
 
-class Trial(NamedTuple):
+class Scoresheet(NamedTuple):
     """One thread's record of the rule set that it is scoring."""
 
     terms: Ints  # The conditions of the rule at hand.
@@ -60,7 +60,7 @@ class Trial(NamedTuple):
 
 
 @inner_kernel
-def weigh_rule(table: TermTable, premise: Ints, rule: int, trial: Trial) -> None:
+def weigh_rule(table: TermTable, premise: Ints, rule: int, trial: Scoresheet) -> None:
     """Record the firing, class and weight of `premise` as those of rule number `rule`."""
     terms, n_terms, n_fired = trial.terms, 0, 0
     for column in range(len(premise)):
@@ -100,7 +100,7 @@ def weigh_rule(table: TermTable, premise: Ints, rule: int, trial: Trial) -> None
 
 
 @inner_kernel
-def count_right(table: TermTable, trial: Trial) -> int:
+def count_right(table: TermTable, trial: Scoresheet) -> int:
     """The rows on which the strongest of the weighed rules is of their own class."""
     for block in range(len(trial.right)):
         store(filled(0), trial.strongest, block, 0)
@@ -123,7 +123,7 @@ def count_right(table: TermTable, trial: Trial) -> int:
 
 
 @inner_kernel
-def credit_rules(table: TermTable, trial: Trial) -> None:
+def credit_rules(table: TermTable, trial: Scoresheet) -> None:
     """After `count_right`, give each right row to the first rule that wins it. Uses up `right`."""
     for rule in range(len(trial.weights)):
         weight, label, n_wins = filled(trial.weights[rule]), trial.labels[rule], 0
