@@ -20,7 +20,7 @@ from desrun.model.model import Model
 from desrun.store import folds_table
 
 MethodLike: TypeAlias = str | BaseEstimator
-DatasetLike = str | int | Path | Dataset | pd.DataFrame | tuple[Any, ...]
+DatasetLike: TypeAlias = str | int | Path | Dataset | pd.DataFrame | tuple[Any, ...]
 
 
 class SweepError(RuntimeError):

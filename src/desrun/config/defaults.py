@@ -34,7 +34,7 @@ def lookup(tree: Mapping[str, Any], reference: Any) -> Any:
 
 def file_values(found: Mapping[str, Choice], name: str | None) -> dict[str, Any]:
     """What the choice `name` sets, with what it inherits from others of its group."""
-    own = dict(found[name].values) if name in found else {}
+    own = dict(found[name].values) if name is not None and name in found else {}
     parents = [each for each in own.pop("defaults", []) if isinstance(each, str) and each != name]
     return {
         key: value for parent in parents for key, value in file_values(found, parent).items()

@@ -4,7 +4,7 @@ import copy
 import inspect
 import pkgutil
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -40,10 +40,10 @@ class OwnScorer:
 
     def of_class(self, label: object) -> Callable[..., float]:
         """The scorer of scikit-learn's, with `label` as its positive class unless it has one."""
-        scorer: _BaseScorer = copy.copy(self._scorer)
+        scorer = copy.copy(self._scorer)
         if self.lacks_positive:
             scorer._kwargs = scorer._kwargs | {"pos_label": label}
-        return scorer
+        return cast("Callable[..., float]", scorer)
 
     def __call__(self, answers: Answers) -> float:
         is_weighted = answers.weights is not None and np.ptp(answers.weights) > 0
