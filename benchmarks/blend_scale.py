@@ -1,12 +1,13 @@
 """The time and memory of method=blend on long, wide and many-class tables, and its score on noise.
 
-    python benchmarks/blend_scale.py [long] [wide] [classes] [noise]
+    python benchmarks/blend_scale.py [long] [wide] [classes] [groups] [noise]
 
 Each size is fitted in a process of its own, on one thread.
 """
 
 import json
 import time
+from functools import partial
 
 import numpy as np
 from harness import Table, cost_of, pin_environment, run_script, run_sections
@@ -62,6 +63,20 @@ def classes():
     sizes((10_000, 20, 200))
 
 
+def groups():
+    """Many tiny groups, as repeated rows give, against none."""
+    X, y = make_classification(4000, 10, n_informative=6, random_state=0)
+    desrun.BlendClassifier().fit(X[:1700, :2], y[:1700])  # Imports and compiling.
+    table = Table("4,000 rows", "groups", "fit (CPU s)")
+    for title, codes in (
+        ("none", None),
+        ("3,000", np.arange(4000) % 3000),
+        ("20", np.arange(4000) % 20),
+    ):
+        fit = partial(desrun.BlendClassifier(n_jobs=1).fit, X, y, groups=codes)
+        table.row(title, cost_of(fit)["cpu"])
+
+
 def noise():
     """Random labels on 300 independent rows, each of which may be repeated."""
     columns = "columns", "copies of a row", "groups", "held-out accuracy", "test accuracy"
@@ -88,5 +103,5 @@ def noise():
 
 if __name__ == "__main__":
     pin_environment()
-    sections = [long, wide, classes, noise]
+    sections = [long, wide, classes, groups, noise]
     run_sections(sections, sections, measure_fit, __doc__)
