@@ -55,7 +55,7 @@ def _decided(decider: Decider, program: Program, shares: list[str]) -> tuple[lis
 
 
 def _sigmoid(program: Program, evidence: str, curve: Floats) -> str:
-    slope, intercept = (program.number(-value) for value in curve.ravel())
+    slope, intercept = (program.number(-value) for value in curve.ravel().tolist())
     one = program.number(1)
     return f"{one} / ({one} + {program.exp(f'{slope} * {evidence} + {intercept}')})"
 

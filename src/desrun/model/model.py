@@ -143,7 +143,8 @@ class Model:
         if rules := getattr(inner, "rule_model_", None):
             from desrun.fuzzy.explain import explain
 
-            reasons = explain(rules, *rules.read(inner_inputs), winners)
+            cells, values = rules.read(inner_inputs)
+            reasons = explain(rules, cells, values, winners)
         else:
             reasons = inner.explain(inner_inputs)
         row = reasons["row"].to_numpy()
