@@ -7,6 +7,7 @@ cache. A rival that has only some of the tables is compared with CompactFIS on t
 """
 
 import sys
+import warnings
 from functools import partial
 
 import harness
@@ -25,6 +26,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import desrun
+from desrun.core.columns import UnusualRowsWarning
 
 
 def compactfis(X, y, seed=0, kept=1.0):
@@ -88,6 +90,7 @@ def report(half):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", UnusualRowsWarning)
     for fit in (compactfis, farc_hd):  # Compiling is not timed.
         fit(*real_tables.load("titanic"))
     for half in sys.argv[1:] or real_tables.HALVES:
