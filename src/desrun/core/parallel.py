@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+_FEW_CELLS = 100_000
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -47,14 +48,17 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 
 @contextmanager
-def limited_threads(n_jobs: int) -> Iterator[None]:
+def limited_threads(n_jobs: int, n_cells: float = float("inf")) -> Iterator[None]:
     """Estimators run their own threads, so BLAS gets one; its results then never vary either."""
     import pyarrow  # Not at the top: the estimators do not need it.
 
     threads, before = thread_count(n_jobs), pyarrow.cpu_count()
     pyarrow.set_cpu_count(threads)
     try:
-        with threadpool_limits({"blas": 1, "openmp": threads}):
+        # OpenMP's threads spin while they wait. On a small table they gain nothing, and on a busy
+        # machine they make a fit many times slower.
+        openmp = threads if n_cells > _FEW_CELLS else 1
+        with threadpool_limits({"blas": 1, "openmp": openmp}):
             yield
     finally:
         pyarrow.set_cpu_count(before)

@@ -103,7 +103,8 @@ class Session:
         observer.starting(plan.job)
         clock().on_compile = observer.compiling
         writer = plan.writer()
-        with writer.locked(plan.keeps, observer.waiting), limited_threads(plan.job.n_jobs):
+        threads = limited_threads(plan.job.n_jobs, plan.dataset.X.size)
+        with writer.locked(plan.keeps, observer.waiting), threads:
             if writer.damaged:
                 observer.notice(
                     f"{writer.damaged} is damaged; recomputing the folds that it affects"

@@ -18,7 +18,7 @@ from desrun.experiment.training_rows import training_rows
 from desrun.measures import get_measure
 from desrun.model.fitting import fresh_estimator, parts
 from desrun.model.model import Model
-from desrun.model.pipeline import Inputs
+from desrun.model.pipeline import Inputs, TrainingRows
 from desrun.store import run_folder
 
 
@@ -27,15 +27,9 @@ def train_model(job: Job, observer: Observer | None = None) -> Model:
     if job.method.bound:
         raise InputError("the oracle needs the true labels, so it cannot be trained to predict")
     observer = observer or Observer()
-    clock().on_compile = observer.compiling
-    with limited_threads(job.n_jobs):
-        dataset = job.source.load(Protocol(folds=5))  # As many as the inner folds of a fit.
-        observer.read(dataset)
-        plan = Plan(job, dataset)
-        everything = np.arange(len(dataset.y))
-        split = dataset.splits[0] if len(dataset.splits) == 1 else Split(everything, everything[:0])
-        training = training_rows(job, dataset, split, job.seed)
-        estimator = fresh_estimator(plan.estimator, job.seed, job.n_jobs)
+    plan, training, estimator = prepare_training(job, observer)
+    dataset = plan.dataset
+    with limited_threads(job.n_jobs, dataset.X.size):
         inputs = Inputs.learn(estimator, dataset, training, job.scaling)
         inputs.fit(estimator, observer.fitting, clock())
     _name_scorers(estimator)
@@ -45,6 +39,18 @@ def train_model(job: Job, observer: Observer | None = None) -> Model:
     facts = {"key": plan.key, "n_train": len(training.rows)}
     provenance = plan.identity | facts | environment(job.n_jobs)
     return Model(estimator, inputs.encoder, Schema.of(dataset), settings, provenance)
+
+
+def prepare_training(job: Job, observer: Observer) -> tuple[Plan, TrainingRows, BaseEstimator]:
+    """Read the job's data, and give the rows to learn from and a seeded copy of its estimator."""
+    clock().on_compile = observer.compiling
+    with limited_threads(job.n_jobs):
+        dataset = job.source.load(Protocol(folds=5))  # As many as the inner folds of a fit.
+    observer.read(dataset)
+    plan, everything = Plan(job, dataset), np.arange(len(dataset.y))
+    split = dataset.splits[0] if len(dataset.splits) == 1 else Split(everything, everything[:0])
+    training = training_rows(job, dataset, split, job.seed)
+    return plan, training, fresh_estimator(plan.estimator, job.seed, job.n_jobs)
 
 
 def _name_scorers(estimator: BaseEstimator) -> None:
