@@ -75,8 +75,8 @@ def main():
             what = f"warm {method} on wine, beyond its imports"
             table.row(what, taken, imports, taken - imports)
 
-        sweep = ("-m", "desrun", "-m", f"method={','.join(METHODS)}", "pool=random_subspace,bagging")
-        sweep += ("protocol=holdout", "dataset=wine,glass")
+        sweep = ("-m", "desrun", "-m", f"method={','.join(METHODS)}")
+        sweep += ("pool=random_subspace,bagging", "protocol=holdout", "dataset=wine,glass")
         few, many = (seconds(folder, *sweep, f"seed=range({n})", repeats=2) for n in (1, 4))
         jobs = 4 * len(METHODS)
         table.row(f"rerun of {4 * jobs} finished jobs, a job", many, "", many / (4 * jobs))

@@ -69,7 +69,7 @@ def is_sharing() -> bool:
 
 
 def digest(*parts: Any) -> bytes:
-    """A hash of numeric arrays and sparse matrices by content, and of plain values by their repr."""
+    """A hash of arrays and sparse matrices by content, and of plain values by their repr."""
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
