@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError, nearest
 from desrun.core.values import distinct_categories, match_categories
 
-Rows = pd.DataFrame | ArrayLike
+Rows: TypeAlias = pd.DataFrame | ArrayLike
 """A table of rows. Sparse matrices, and Polars and Arrow tables, serve too."""
 
 UNSEEN = -1

@@ -55,13 +55,19 @@ def run_points(points: Sequence[tuple[TablePlan, Point]], requests: TableRequest
     """Run each distinct point. Without a launcher, there is a process for each core."""
     outcomes: Outcomes = {}
     jobs: dict[JobKey, Job] = {}
+    unseeded: dict[JobKey, Job] = {}  # Building takes as long as a small job, so seeds share it.
     for plan, point in points:
-        if (key := job_key(plan, point)) not in jobs and key not in outcomes:
-            request = requests.of(plan, point)
-            try:
-                jobs[key] = replace(build_job(request), label=label(point))
-            except InputError as error:
-                outcomes[key] = str(error)
+        if (key := job_key(plan, point)) in jobs or key in outcomes:
+            continue
+        shared, seed = job_key(plan, {**point, "seed": ""}), int(point["seed"])
+        try:
+            if shared not in unseeded:
+                request = requests.of(plan, point)
+                unseeded[shared] = build_job(request)
+            config = unseeded[shared].config | {"seed": seed}
+            jobs[key] = replace(unseeded[shared], seed=seed, config=config, label=label(point))
+        except InputError as error:
+            outcomes[key] = str(error)
     if not jobs:
         return outcomes
     launcher = launcher_of(request)
