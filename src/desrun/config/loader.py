@@ -1,5 +1,6 @@
 """Hydra's own part: merging the files of the chosen groups into one configuration."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from hydra import version
 # Hydra's public `compose` needs a global instance, which the user's own Hydra app may hold, and
 # cannot put a user's folder before ours.
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_store import ConfigStore
 from hydra.core.utils import setup_globals
@@ -37,6 +39,13 @@ class Composed:
     hydra: DictConfig
 
 
+class _Repository(ConfigRepository):
+    """Hydra copies its repository, with every stored entry, each time that it composes."""
+
+    def __deepcopy__(self, memo: object) -> "_Repository":
+        return copy.copy(self)  # Composing replaces its list of sources at most.
+
+
 class Loader:
     """Composes configurations from the packaged files and those in a user's `folders`."""
 
@@ -49,6 +58,7 @@ class Loader:
             search_path.prepend("user", f"file://{folder}")
         self.folders = folders
         self.hydra_loader = ConfigLoaderImpl(search_path)
+        self.hydra_loader.repository = _Repository(search_path)
         self._composed: dict[tuple[str, ...], Composed] = {}
         _register("dataset")
 
