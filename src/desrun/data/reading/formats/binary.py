@@ -96,7 +96,7 @@ def read_npz(raw: bytes, origin: str, part: str) -> RawTable:
         check_unpacked_size(raw, origin)
         archive = np.load(io.BytesIO(raw), allow_pickle=False)
         keys = {key.lower(): key for key in archive.files}
-        part = part or "_train" * ("x_train" in keys)
+        part = part or ("_train" if "x_train" in keys else "")
         X, y = (
             next((archive[keys[key + part]] for key in choices if key + part in keys), None)
             for choices in (_FEATURE_KEYS, _LABEL_KEYS)
