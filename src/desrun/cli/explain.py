@@ -111,7 +111,7 @@ def _columns(model: "Model", command: ModelCommand, options: argparse.Namespace)
 def _show(lines: Iterable[str]) -> None:
     from desrun.core.values import printable
 
-    print("\n".join(map(printable, lines)))
+    print("\n".join(line if line.isprintable() else printable(line) for line in lines))
 
 
 def _counting_from_one(reasons: "pd.DataFrame", rows_before: int = 0) -> "pd.DataFrame":

@@ -1,7 +1,7 @@
 """A model, and its reasons for each row, as lines of text."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -49,7 +49,10 @@ def overview(model: Model) -> Iterator[str]:
 def reason_lines(reasons: pd.DataFrame, ids: pd.DataFrame) -> Iterator[str]:
     """The `reasons` from `Model.explain`, with rows counted from 1, each row under its `ids`."""
     describe = _rules if "rule" in reasons else _selection if "neighbours" in reasons else _blend
-    for row, group in groupby(reasons.to_dict("records"), itemgetter("row")):
+    columns = {str(name): cells.tolist() for name, cells in reasons.items()}
+    # DataFrame.to_dict takes five times as long.
+    records = map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True)))
+    for row, group in groupby(records, itemgetter("row")):
         lines = list(group)
         names = _listed(f"{name} {ids[name].iat[row - 1]}" for name in ids)
         title = f"Row {row} ({names})" if names else f"Row {row}"
@@ -69,11 +72,10 @@ def _rules(lines: list[Line]) -> Iterator[str]:
         side = "for" if line["effect"] >= 0 else "against"
         rule = f"rule {line['rule']}, IF {line['conditions']} THEN {line['class']}"
         yield f"  {abs(line['effect']):.2f} {side:<7}  {rule}"
-        facts = [line["inputs"]] if line["inputs"] else []
-        facts.append(f"firing {line['firing']:.2f} (typically {line['typical_firing']:.2f})")
-        if line["firing"]:
-            facts.append(f"adds {line['contribution']:.2f}")
-        yield f"{'':16}{_listed(facts)}"
+        inputs = f"{line['inputs']}, " if line["inputs"] else ""
+        firing = f"firing {line['firing']:.2f} (typically {line['typical_firing']:.2f})"
+        added = f", adds {line['contribution']:.2f}" if line["firing"] else ""
+        yield f"{'':16}{inputs}{firing}{added}"
     if not any(line["rule"] and line["firing"] for line in lines):
         yield "  No rule fires, so the baseline decides."
 
