@@ -117,6 +117,7 @@ table-22:
   sweep:
     dataset: german,ring,sonar,spambase,spectfheart,twonorm,wdbc_keel,movement_libras,penbased,satimage,texture
     method: randomfis,farc_hd,sgerd,fh_gbml,2slave
+    seed: 0  # The rivals are costly, and all systems must have the same folds.
   also:
     - method: furia,compactfis
 table-23:
@@ -153,6 +154,7 @@ table-27:
   sweep:
     dataset: heart,ionosphere,magic,sonar,spambase,wine_keel,vehicle,page_blocks,satimage,segment,optdigits,texture,letter
     method: randomfis,furia_mcs,c45_bagging,frbmcs
+    seed: 0
     protocol: 5x2
   also:
     - {method: random_forest, method.n_estimators: 10}  # The source has at most 10 trees.
@@ -176,6 +178,7 @@ table-30:
   sweep:
     dataset: glass,heart,page_blocks,phoneme,pima,sonar,vehicle,yeast
     method: randomfis,frbmcs,frbmcs_ga
+    seed: 0
     protocol: 5x2
 table-31:
   about: Mean ranks of Table 30, by accuracy

@@ -119,13 +119,11 @@ class Run:
         """Each fold's test score at every setting that its fit can answer for."""
         return self._read(layout.GRID) if layout.GRID in self.text_columns else None
 
-    def rules(self, fold: int | None = None) -> pd.DataFrame | None:
-        """The rules learned in `fold`, if any; without it, those of all, with a column `fold`."""
+    def rules(self, fold: int) -> pd.DataFrame | None:
+        """The rules learned in `fold`, if the method learns any."""
         if layout.RULES not in self.text_columns:
             return None
         rules = self._read(layout.RULES)
-        if fold is None:
-            return rules
         return rules[rules["fold"] == fold].drop(columns="fold").reset_index(drop=True)
 
     def answers(self) -> list[Answers]:

@@ -166,11 +166,8 @@ def _extras(sheet: Sheet) -> list[str]:
 
 
 def _rules_a_member(result: Result) -> float:
-    rules = result.run.rules()
-    if rules is None or "member" not in rules:
-        return result.mean("n_rules")
-    members = rules.groupby("fold")["member"]
-    return float((members.size() / members.nunique()).mean())
+    trained = result.run.settings.get("method.n_members", 1)
+    return float((result.columns["n_rules"] / result.columns.get("n_members_kept", trained)).mean())
 
 
 _FIGURES: dict[str, Callable[[Result], float]] = {
