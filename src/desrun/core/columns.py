@@ -126,6 +126,12 @@ class Columns:
         return table if len(wanted) == len(self.names) else table.iloc[:, wanted]
 
 
+def check_categorical(categorical: object) -> None:
+    """Refuse an estimator's `categorical` unless it is None or lists columns."""
+    if isinstance(categorical, str) or not isinstance(categorical, Iterable | None):
+        raise InputError(f"categorical={categorical!r} must be a list of column names or positions")
+
+
 def as_table(X: Rows) -> pd.DataFrame:
     """A DataFrame over X, without a copy where X is one already or is an array."""
     if isinstance(X, pd.DataFrame):

@@ -12,6 +12,7 @@ from desrun.experiment.protocols import Protocol
 from desrun.experiment.source import DataSource
 from desrun.measures import Costs, Scoring
 from desrun.model.pipeline import SCALINGS
+from desrun.store import Run
 
 
 @dataclass(frozen=True)
@@ -81,3 +82,7 @@ class Job:
         check_number("label_noise", self.label_noise, 0, 1)
         if self.n_jobs == 0:
             raise InputError("n_jobs=0 must be a number of cores, or -1 for all; the nearest is 1")
+
+    def keeps(self, run: Run) -> bool:
+        """Whether the stored folds of `run` count, or are to be recomputed."""
+        return not self.force or run.provenance.get("attempt") == self.attempt

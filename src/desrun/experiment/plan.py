@@ -110,14 +110,10 @@ class Plan:
     def path(self) -> Path:
         return run_folder(self.job.results_dir, self.settings, self.key)
 
-    def keeps(self, run: Run) -> bool:
-        """Whether the folds of `run` count, or are to be recomputed."""
-        return not self.job.force or run.provenance.get("attempt") == self.job.attempt
-
     def finished(self) -> Run | None:
         """The stored run, if it has every fold and they count."""
         run = Run.inspect(self.path)
-        return run if run.complete and self.keeps(run) else None
+        return run if run.complete and self.job.keeps(run) else None
 
     def writer(self) -> RunWriter:
         job = self.job

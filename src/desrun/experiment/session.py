@@ -104,7 +104,7 @@ class Session:
         clock().on_compile = observer.compiling
         writer = plan.writer()
         threads = limited_threads(plan.job.n_jobs, plan.dataset.X.size)
-        with writer.locked(plan.keeps, observer.waiting), threads:
+        with writer.locked(plan.job.keeps, observer.waiting), threads:
             if writer.damaged:
                 observer.notice(
                     f"{writer.damaged} is damaged; recomputing the folds that it affects"

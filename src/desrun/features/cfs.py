@@ -1,6 +1,6 @@
 """Correlation-based feature selection (Hall, 1999)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import ClassVar, Self
 
@@ -14,8 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from desrun.core.arrays import Bools, Floats, Ints
-from desrun.core.columns import Columns, Rows, as_table, encode_labels
-from desrun.core.errors import InputError
+from desrun.core.columns import Columns, Rows, as_table, check_categorical, encode_labels
 from desrun.features.correlation import correlations, value_counts
 from desrun.features.intervals import MISSING, interval_codes, x_log_x
 from desrun.features.search import best_first, with_locally_predictive
@@ -71,10 +70,7 @@ class CFS(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             Numbers and categories, with or without missing cells.
         y : array-like of shape (n_rows,)
         """
-        if isinstance(self.categorical, str) or not isinstance(self.categorical, Iterable | None):
-            raise InputError(
-                f"categorical={self.categorical!r} must be a list of column names or positions"
-            )
+        check_categorical(self.categorical)
         table = csc_array(X) if issparse(X) and self.categorical is None else as_table(X)
         labels = encode_labels(y, table.shape[0])[1].astype(np.int32)
         validate_data(self, table, skip_check_array=True)

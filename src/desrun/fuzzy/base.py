@@ -17,13 +17,13 @@ from desrun.core.columns import (
     Columns,
     Rows,
     as_table,
+    check_categorical,
     encode_labels,
     id_columns,
     id_names,
     with_ids,
 )
 from desrun.core.contract import Classifier, Findings
-from desrun.core.errors import InputError
 from desrun.fuzzy import describe
 from desrun.fuzzy.decision import shares, winners
 from desrun.fuzzy.effects import effects, importances
@@ -69,10 +69,7 @@ class RuleClassifier(Classifier):
 
     def check_params(self) -> None:
         """Raise InputError for a bad parameter. Subclasses extend this."""
-        if isinstance(self.categorical, str) or not isinstance(self.categorical, Iterable | None):
-            raise InputError(
-                f"categorical={self.categorical!r} must be a list of column names or positions"
-            )
+        check_categorical(self.categorical)
 
     def _read_training(self, X: Rows, y: ArrayLike | None) -> tuple[Floats, Ints]:
         """Learn the columns and classes. Returns values (columns × rows) and class numbers."""

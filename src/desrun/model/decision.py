@@ -11,16 +11,13 @@ from desrun.core.contract import Findings, Wrapper
 from desrun.core.errors import InputError, check_choice
 from desrun.measures import (
     Costs,
-    Measure,
     Scoring,
     cost_matrix,
-    cost_measure,
-    get_measure,
     rarer_class,
 )
 from desrun.model.calibration import CALIBRATIONS, Calibration, evidence
 from desrun.model.fitting import Extras, fit_estimator
-from desrun.model.inner_folds import InnerFolds, coded_answer
+from desrun.model.inner_folds import InnerFolds, coded_answer, tuning_measure
 from desrun.model.search import InnerSearch
 
 _FOLDS = 5
@@ -81,7 +78,7 @@ class Decider(Wrapper):
             )
         if self.decision is not None:
             check_choice("decision", self.decision, ("tuned",))
-            if (measure := self._measure(None)).needs_probabilities:
+            if (measure := tuning_measure(self.scoring, self.costs, None)).needs_probabilities:
                 raise InputError(
                     f"decision=tuned cannot improve {measure.name}, which no threshold changes; "
                     "use a measure of labels, such as scoring=f1"
@@ -115,11 +112,6 @@ class Decider(Wrapper):
     def findings(self) -> Findings:
         return Findings({} if self.threshold_ is None else {"decision_threshold": self.threshold_})
 
-    def _measure(self, classes: Array | None) -> Measure:
-        if self.costs is not None:
-            return cost_measure(self.costs)
-        return get_measure(self.scoring, classes)
-
     def _read(self, estimator: BaseEstimator, X: Any, classes: Array) -> Floats:
         if self.calibration is not None:
             return evidence(estimator, X, classes)
@@ -137,7 +129,7 @@ class Decider(Wrapper):
             held_out = self.calibration_.probabilities(held_out)
         if self.decision is None:
             return
-        measure = self._measure(self.classes_)
+        measure = tuning_measure(self.scoring, self.costs, self.classes_)
         self.offsets_ = best_offsets(
             held_out, lambda said: measure.sign * measure.score(folds.answers(said, None))
         )

@@ -16,7 +16,7 @@ from desrun.core.columns import UnusualRowsWarning
 from desrun.core.contract import answer
 from desrun.core.errors import InputError
 from desrun.core.splitting import stratified_parts
-from desrun.measures import Answers
+from desrun.measures import Answers, Costs, Measure, Scoring, cost_measure, get_measure
 from desrun.model.fitting import Extras, fit_estimator
 
 Reading = Callable[[BaseEstimator, Any, Array], Floats]
@@ -66,6 +66,11 @@ class InnerFolds:
         """Held-out answers, ready for a `Measure`."""
         weights = self.extras.sample_weight
         return Answers(self.truth, predicted, self.classes, probabilities, weights=weights)
+
+
+def tuning_measure(scoring: Scoring, costs: Costs | None, classes: Array | None) -> Measure:
+    """What held-out answers are judged by: their mean cost if there are `costs`, else `scoring`."""
+    return get_measure(scoring, classes) if costs is None else cost_measure(costs)
 
 
 def coded_answer(estimator: BaseEstimator, X: Any, classes: Array) -> tuple[Ints, Floats | None]:

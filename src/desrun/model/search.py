@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, clone
 from desrun.core.arrays import Array, Floats
 from desrun.core.contract import Classifier, Findings, Wrapper, layers
 from desrun.core.errors import InputError, check_number
-from desrun.measures import Costs, Measure, Scoring, cost_measure, get_measure
+from desrun.measures import Costs, Scoring
 from desrun.model.fitting import Extras, fit_estimator, seed_parts
-from desrun.model.inner_folds import InnerFolds, coded_answer
+from desrun.model.inner_folds import InnerFolds, coded_answer, tuning_measure
 
 
 class InnerSearch(Wrapper):
@@ -74,7 +74,7 @@ class InnerSearch(Wrapper):
         self.check_params()
         given, candidates = Extras(**extras), self._candidates()
         folds = InnerFolds.deal(X, y, given, self.folds, self.random_state)
-        measure = self._measure(folds.classes)
+        measure = tuning_measure(self.scoring, self.costs, folds.classes)
         scores = np.empty(len(candidates))
         for done, setting in enumerate(candidates):
             if given.progress:
@@ -91,11 +91,6 @@ class InnerSearch(Wrapper):
 
     def findings(self) -> Findings:
         return Findings({setting_name(key): value for key, value in self.best_params_.items()})
-
-    def _measure(self, classes: Array) -> Measure:
-        if self.costs is not None:
-            return cost_measure(self.costs)
-        return get_measure(self.scoring, classes)
 
     def _with(self, setting: Mapping[str, Any]) -> BaseEstimator:
         estimator = clone(self.estimator).set_params(**clone(dict(setting), safe=False))

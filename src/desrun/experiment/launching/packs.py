@@ -42,8 +42,7 @@ class Pending:
     def after_loss(self, cause: str) -> Returned:
         """What became of the job, given that its worker never answered."""
         run = Run.inspect(self.path)
-        is_ours = not self.job.force or run.provenance.get("attempt") == self.job.attempt
-        if run.complete and is_ours:
+        if run.complete and self.job.keeps(run):
             return Returned(self.position, JobResult(run, run.n_folds))
         return Returned(self.position, JobResult(None, failure=cause))
 
