@@ -1,5 +1,7 @@
 """The steps inside a fold, against scikit-learn and against noise."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import StackingClassifier
-from sklearn.feature_selection import SelectFdr, SelectKBest
+from sklearn.feature_selection import RFE, RFECV, SelectFdr, SelectFromModel, SelectKBest
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
@@ -29,6 +31,7 @@ Y = np.array(["well", "sick"])[CODES]
 RARE = pd.DataFrame(X, columns=list("abcdef")), Y
 LOGISTIC = LogisticRegression()
 PAIRS = np.arange(600) // 2
+WEIGHED = {"dataset__weights": 1.0 + CODES}
 
 
 @pytest.fixture
@@ -162,6 +165,34 @@ def test_scikit_learns_functions_are_scored_as_they_are_meant(evaluate):
         folds = evaluate(scoring=scoring, protocol="holdout")
         assert folds[standard].item() > 0
         assert folds[column].item() == pytest.approx(sign * folds[standard].item())
+
+
+def _recall_of(label):
+    def recall_of(true, predicted):
+        return float((predicted[true == label] == label).mean())
+
+    return recall_of
+
+
+def test_scorers_that_differ_only_in_arguments_stay_apart_in_a_report(evaluate, tmp_path):
+    scorers = [
+        *(metrics.make_scorer(metrics.fbeta_score, beta=beta) for beta in (0.5, 2)),
+        partial(metrics.fbeta_score, beta=3),
+        metrics.roc_auc_score,
+        metrics.make_scorer(metrics.roc_auc_score),
+        *map(_recall_of, (0, 1)),
+        lambda true, predicted: 1.0,
+        lambda true, predicted: 2.0,
+    ]
+    for scoring in scorers:
+        folds = evaluate(dataset=(X, CODES), scoring=scoring, protocol="holdout")
+    report = desrun.make_report(tmp_path, measure=scorers[:2])
+    assert report.scores.shape == (1, len(scorers))
+    predictions = stored(folds).predictions()
+    for beta in (0.5, 2):
+        expected = metrics.fbeta_score(predictions["true"], predictions["predicted"], beta=beta)
+        scores = desrun.make_report(tmp_path, measure=f"fbeta_score(beta={beta})").scores
+        assert scores.dropna(axis=1).to_numpy().tolist() == [[pytest.approx(expected)]]
 
 
 @pytest.mark.parametrize("ending", ["", ":min"])
@@ -314,6 +345,24 @@ def test_weights_count_in_training_and_in_scores(evaluate):
         evaluate(KNeighborsClassifier(), (table, Y), dataset__weights="w")
 
 
+@pytest.mark.parametrize(
+    "selector",
+    [SelectFromModel(LOGISTIC, max_features=1), RFE(LOGISTIC, n_features_to_select=1)],
+    ids=lambda selector: type(selector).__name__,
+)
+def test_weights_count_in_choosing_columns(selector, tmp_path):
+    labels, heavy = np.arange(200) % 2, np.arange(200) % 10 < 2
+    noise = np.arange(200) // 10 % 2
+    table = pd.DataFrame({"most": np.where(heavy, noise, labels)})
+    table["heavy"] = np.where(heavy, labels, noise)
+    options = {"features": selector, "verbose": False, "n_jobs": 1}
+    assert desrun.train(LOGISTIC, (table, labels), **options).estimator.kept_.tolist() == [0]
+    weights = np.where(heavy, 100.0, 1.0)
+    model = desrun.train(LOGISTIC, (table, labels), dataset__weights=weights, **options)
+    assert model.estimator.kept_.tolist() == [1]
+    model.save(tmp_path / "model")
+
+
 def test_time_ordered_folds_never_train_on_the_future(evaluate):
     days = np.random.default_rng(0).integers(0, 40, 600)
     folds = evaluate(RawSpy(), (RARE[0].assign(day=days), Y), dataset__time="day", protocol="time")
@@ -354,6 +403,10 @@ def test_all_the_steps_are_saved_with_a_model(method, tmp_path):
         (make_pipeline(SMOTE(), desrun.KNN()), {"dataset__groups": PAIRS}, "resample="),
         (StackingClassifier([("a", desrun.KNN())]), {"dataset__groups": PAIRS}, "method=stacked"),
         (LOGISTIC, {"features": StandardScaler()}, "no get_support"),
+        (LOGISTIC, {"features": "k_best", **WEIGHED}, "SelectKBest takes no row weights"),
+        (LOGISTIC, {"features": "cfs", **WEIGHED}, "CFS takes no row weights"),
+        (LOGISTIC, {"features": RFECV(LOGISTIC), **WEIGHED}, "scorer of RFECV"),
+        (make_pipeline(SelectKBest(k=2), LOGISTIC), WEIGHED, "SelectKBest takes no row weights"),
         (LOGISTIC, {"train_fraction": 0}, "above 0"),
     ],
 )

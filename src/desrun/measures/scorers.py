@@ -4,22 +4,25 @@ import copy
 import inspect
 import pkgutil
 from collections.abc import Callable
+from functools import partial
+from numbers import Number
 from typing import Any, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 from sklearn.metrics._scorer import _BaseScorer  # What make_scorer returns has no public name.
 
 from desrun.core.arrays import Array, Floats
 from desrun.core.errors import InputError
+from desrun.core.memo import digest
 from desrun.measures.answers import Answers
 
 
 class OwnScorer:
     """A scorer of scikit-learn's, or a function of true and predicted labels. Higher is better.
 
-    A loss is negated, and its `name` says so.
+    Its `name` says if a loss is negated, and gives any arguments, as in ``fbeta_score(beta=2)``.
     """
 
     def __init__(self, scoring: str | Callable[..., float]) -> None:
@@ -34,7 +37,7 @@ class OwnScorer:
         if isinstance(scoring, str):
             self.name = scoring.rpartition(".")[2]
         else:
-            self.name = getattr(self._scorer._score_func, "__name__", "score").strip("<>")
+            self.name = getattr(self._scorer, "_desrun_name", None) or _name(self._scorer)
         if self._scorer._sign < 0 and not self.name.startswith("neg_"):
             self.name = f"neg_{self.name}"
 
@@ -43,6 +46,7 @@ class OwnScorer:
         scorer = copy.copy(self._scorer)
         if self.lacks_positive:
             scorer._kwargs = scorer._kwargs | {"pos_label": label}
+            scorer._desrun_name = self.name  # The user did not give that argument.
         return cast("Callable[..., float]", scorer)
 
     def __call__(self, answers: Answers) -> float:
@@ -63,18 +67,46 @@ def is_scorer_name(name: str) -> bool:
 
 def _as_scorer(function: Callable[..., float]) -> Any:
     """It goes by scikit-learn's names: hamming_loss is minimised, and y_score is a probability."""
-    name, parameters = getattr(function, "__name__", ""), inspect.signature(function).parameters
+    name, parameters = _function_name(function), inspect.signature(function).parameters
     by_position = [each for each in parameters.values() if each.kind <= each.POSITIONAL_OR_KEYWORD]
     if sum(each.default is each.empty for each in by_position) > 2:
         raise InputError(
             f"scoring={name} must take the true and the predicted labels, not an estimator and rows"
         )
-    wants_probabilities = function is log_loss or parameters.keys() & {"y_score", "y_proba"}
     return make_scorer(
         function,
-        response_method="predict_proba" if wants_probabilities else "predict",
+        response_method=_usual_response(function),
         greater_is_better=not name.endswith(("_loss", "_error")),
     )
+
+
+def _usual_response(function: Callable[..., float]) -> str:
+    takes_scores = inspect.signature(function).parameters.keys() & {"y_score", "y_proba"}
+    return "predict_proba" if _function_name(function) == "log_loss" or takes_scores else "predict"
+
+
+def _function_name(function: Callable[..., float]) -> str:
+    inner = function.func if isinstance(function, partial) else function
+    return getattr(inner, "__name__", type(inner).__name__)
+
+
+def _name(scorer: _BaseScorer) -> str:
+    """Scorers that give other scores must have other names, or a report would take them for one."""
+    function = scorer._score_func
+    name, arguments = _function_name(function), dict(getattr(function, "keywords", {}))
+    if inspect.isfunction(inspect.unwrap(function)):
+        enclosed = inspect.getclosurevars(inspect.unwrap(function)).nonlocals
+        arguments |= {key: x for key, x in enclosed.items() if isinstance(x, str | Number)}
+        if name == "<lambda>":
+            code = function.__code__
+            constants = [each for each in code.co_consts if not inspect.iscode(each)]
+            hashed = digest(code.co_code, code.co_names, constants, function.__defaults__)
+            name = f"lambda_{hashed.hex()[:6]}"
+    arguments |= scorer._kwargs
+    if scorer._response_method != _usual_response(function):
+        arguments["response_method"] = scorer._response_method
+    listed = " ".join(", ".join(f"{key}={x}" for key, x in sorted(arguments.items())).split())
+    return f"{name}({listed})" if listed else name
 
 
 def _named(name: str) -> Any:

@@ -115,16 +115,23 @@ def _needs_routing(estimator: BaseEstimator) -> bool:
     if isinstance(estimator, Classifier):
         return False
     holds_ours = any(isinstance(part, Classifier) for _, part in parts(estimator))
-    return holds_ours or bool(wrapped(estimator)) or bool(splitting_parts(estimator))
+    return holds_ours or _learner(estimator) is not estimator or bool(splitting_parts(estimator))
+
+
+def _learner(estimator: BaseEstimator) -> BaseEstimator:
+    """The innermost classifier, which may be the one by which a feature selector judges columns."""
+    is_selector = hasattr(estimator, "get_support")
+    return innermost(getattr(estimator, "estimator", estimator) if is_selector else estimator)
 
 
 def _fit_routed(estimator: BaseEstimator, X: Any, y: Any, given: dict[str, Any]) -> None:
     """scikit-learn's metadata routing carries the extras inward, cut to each split's rows."""
     given.pop("progress", None)  # A search may send its fits to other processes.
-    has_steps = any(map(preceding_steps, layers(estimator)))
-    if has_steps or not isinstance(innermost(estimator), Classifier):
+    steps = [step for layer in layers(estimator) for step in preceding_steps(layer)]
+    if steps or not isinstance(innermost(estimator), Classifier):
         given.pop("column_sources", None)  # The columns that arrive may be other ones.
-    _accepted(innermost(estimator), given)
+    for part in (estimator, *filter(_chooses_columns_by_label, steps)):
+        _accepted(_learner(part), given)
     with sklearn.config_context(enable_metadata_routing=True):
         for _, part in parts(estimator):
             _request(part, given)
@@ -137,9 +144,13 @@ def _fit_routed(estimator: BaseEstimator, X: Any, y: Any, given: dict[str, Any])
         except UnsetMetadataPassedError as error:
             raise InputError(
                 f"dataset.weights cannot reach the scorer of {type(estimator).__name__}; "
-                "use the setting search= instead"
+                "use the setting search= to tune instead"
             ) from error
     _forget_requests(estimator)
+
+
+def _chooses_columns_by_label(step: BaseEstimator) -> bool:
+    return hasattr(step, "get_support") and type(step).__name__ != "VarianceThreshold"
 
 
 def _request(part: Any, given: dict[str, Any]) -> None:

@@ -82,7 +82,7 @@ class Prepared(Wrapper):
         with warnings.catch_warnings(), np.errstate(invalid="ignore"):
             # As a rare category's column often is in a fold. It is simply not chosen.
             warnings.filterwarnings("ignore", "(?s)Features .* are constant")
-            fit_estimator(selector, X, y, Extras(groups=extras.groups))
+            fit_estimator(selector, X, y, Extras(extras.groups, extras.sample_weight))
         return np.unique(sources[selector.get_support()])
 
     def _resampled(self, X: Any, y: Array, extras: Extras) -> tuple[Any, Array]:
