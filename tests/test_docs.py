@@ -14,7 +14,7 @@ __all__ = ["desrun"]
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+OTHER_PAGES = [ROOT / "CHANGELOG.md", *sorted((ROOT / "experiments").rglob("README.md"))]
 
 
 def blocks(page):
@@ -55,7 +55,9 @@ def test_the_examples_run(page, desrun):
                 run_command(line, desrun)
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page", PAGES + OTHER_PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
+)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
