@@ -62,6 +62,19 @@ def test_scores_ranks_and_tests_of_a_sweep(tmp_path, command):
     assert {"good", "1.00", "critical difference 1.35"} <= set(diagram.getroot().itertext())
 
 
+def test_a_control_picked_for_its_scores_is_adjusted_for_all_pairs(tmp_path):
+    store_sweep(tmp_path, 6)
+    for control, n_tests in ((None, 3), ("good", 2)):
+        report = make_report(tmp_path, control=control)
+        poor = report.tables["control"].loc["poor"]
+        assert poor["mean ranks Holm p"] == pytest.approx(n_tests * poor["mean ranks p"])
+        assert poor["mean ranks Bonferroni-Dunn"] == pytest.approx(poor["mean ranks Holm p"])
+        assert poor["Wilcoxon Holm p"] == pytest.approx(n_tests * 2 / 2**6)
+        folds = report.tables["per-dataset"].loc["d0"]
+        assert folds["Holm p"].min() == pytest.approx(n_tests * folds["p"].min())
+        assert ("picked as the best" in str(report)) == (control is None)
+
+
 @pytest.mark.parametrize(
     ("protocol", "n_folds", "test"),
     [("10fold", 10, "corrected t"), ("5x2", 10, "5x2 F"), ("holdout", 1, "proportions z")],

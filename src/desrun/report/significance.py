@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -57,18 +58,29 @@ def control_table(standings: Standings, comparison: Comparison) -> ReportTable |
     others = _rivals(standings, comparison)
     by_ranks = statistics.holm(merits, control).loc[others]
     wilcoxon = [statistics.wilcoxon(merits, method, control).p for method in others]
+    n_tests = _n_tests(comparison, len(others))
+    if comparison.control_is_given:
+        wilcoxon_holm = list(statistics.holm_adjusted(wilcoxon))
+    else:  # As in the table of all pairs.
+        pairs = comparison.wilcoxon_pairs.itertuples()
+        by_pair = {frozenset((pair.better, pair.worse)): pair.adjusted_p for pair in pairs}
+        wilcoxon_holm = [by_pair[frozenset((method, control))] for method in others]
     rows: list[list[Cell]] = [
         [
             standings.results.titles[test.Index],
             Number(test.z),
             _p(test.p, decides=False),
-            _p(test.adjusted_p),
-            _p(min(1, test.p * len(others))),
+            _p(holm),
+            _p(min(1, test.p * n_tests)),
             _p(p, decides=False),
             _p(adjusted),
         ]
-        for test, p, adjusted in zip(
-            by_ranks.itertuples(), wilcoxon, statistics.holm_adjusted(wilcoxon), strict=True
+        for test, holm, p, adjusted in zip(
+            by_ranks.itertuples(),
+            _holm(by_ranks["p"], n_tests),
+            wilcoxon,
+            wilcoxon_holm,
+            strict=True,
         )
     ]
     header: list[Heading] = [
@@ -78,7 +90,7 @@ def control_table(standings: Standings, comparison: Comparison) -> ReportTable |
     ]
     note = f"A positive z ranks below the control. Holm and Bonferroni-Dunn adjust p. {_MARKED}"
     title = f"{_against(standings, comparison)}, across datasets"
-    return ReportTable(title, header, rows, notes=[note])
+    return ReportTable(title, header, rows, notes=[note, *_chosen_note(comparison)])
 
 
 def bayesian_table(standings: Standings, comparison: Comparison, rope: float) -> ReportTable | None:
@@ -112,8 +124,8 @@ def pairs_table(standings: Standings, comparison: Comparison) -> ReportTable:
     ranked = list(merits.columns)
 
     def in_short(worse: list[str], names: list[str]) -> str:
-        if len(worse) > 1 and worse == ranked[-len(worse) :]:
-            return f"{names[0]} and the {len(worse) - 1} below it"
+        if len(worse) > 2 and worse == ranked[-len(worse) :]:
+            return f"{names[0]} and all below"
         return some(names, 3)
 
     columns = []
@@ -140,7 +152,10 @@ def pairs_table(standings: Standings, comparison: Comparison) -> ReportTable:
         f"All pairs: which methods each one beats in {standings.measure.title}",
         ["method", *tests],
         rows or [["no pair differs", None, None, None]],
-        notes=[f"At the {ALPHA} level, mean ranks must be more than {gaps} apart."],
+        notes=[
+            f"At the {ALPHA} level, mean ranks must be more than {gaps} apart. "
+            "Below means with a worse mean rank."
+        ],
     )
 
 
@@ -159,7 +174,7 @@ def folds_table(standings: Standings, comparison: Comparison) -> ReportTable | N
         except InputError as error:
             notes.append(f"{results.datasets[dataset]}: {error}.")
             continue
-        adjusted = statistics.holm_adjusted([outcome.p for *_, outcome in tests])
+        adjusted = _holm([outcome.p for *_, outcome in tests], _n_tests(comparison, len(tests)))
         for method, (gap, test, outcome), holm in zip(rivals, tests, adjusted, strict=True):
             difference = figure(standings.measure, gap)
             sign = "+" if float(format(difference.value, difference.spec)) else "z"  # No -0.00.
@@ -178,7 +193,7 @@ def folds_table(standings: Standings, comparison: Comparison) -> ReportTable | N
         return None
     header = ["dataset", "method", "difference", "test", "statistic", "p", "Holm p"]
     title = f"{_against(standings, comparison)}, on each dataset"
-    return ReportTable(title, header, rows, notes=notes, labels=2)
+    return ReportTable(title, header, rows, notes=notes + _chosen_note(comparison), labels=2)
 
 
 def _test(
@@ -209,6 +224,26 @@ def _by_split(seeds: dict[Result, Floats]) -> dict[str, Floats]:
     for result, scores in seeds.items():
         splits[result.run.provenance["folds_checksum"]].append(scores)
     return {checksum: np.mean(scores, axis=0) for checksum, scores in splits.items()}
+
+
+def _n_tests(comparison: Comparison, n_rivals: int) -> int:
+    """A control that was picked for its scores could have been any method, so all pairs count."""
+    return n_rivals if comparison.control_is_given else math.comb(n_rivals + 1, 2)
+
+
+def _holm(p_values: Collection[float], n_tests: int) -> Floats:
+    """Holm's adjustment of some of `n_tests`. The others are taken to find nothing."""
+    padded = np.append(list(p_values), np.ones(n_tests - len(p_values)))
+    return statistics.holm_adjusted(padded)[: len(p_values)]
+
+
+def _chosen_note(comparison: Comparison) -> list[str]:
+    if comparison.control_is_given or len(comparison.methods) == 2:
+        return []
+    return [
+        "The control was picked as the best, so p is adjusted for all pairs of methods. With "
+        "--control, chosen beforehand, it is adjusted only for the pairs shown."
+    ]
 
 
 def _rivals(standings: Standings, comparison: Comparison) -> list[str]:

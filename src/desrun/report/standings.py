@@ -31,11 +31,14 @@ class Comparison:
         negated if lower is better.
     control : str
         The method that the rest are tested against.
+    control_is_given : bool
+        The user named it. Otherwise it is the best ranked.
     """
 
     methods: list[str]
     merits: pd.DataFrame
     control: str
+    control_is_given: bool
 
     @property
     def datasets(self) -> list[str]:
@@ -128,7 +131,7 @@ class Standings:
                 order = list(keys.sort_values(["rank", "loss"]).index)
                 methods = order + [method for method in group if method not in order]
                 chosen = control if control in group else order[0]
-                found.append(Comparison(methods, merits[order], chosen))
+                found.append(Comparison(methods, merits[order], chosen, control in group))
         return sorted(found, key=lambda comparison: -comparison.merits.size)
 
     def _same_folds(self) -> list[list[str]]:
