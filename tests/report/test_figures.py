@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from functools import partial
 from xml.etree import ElementTree
 
 import matplotlib
@@ -15,7 +16,10 @@ from sklearn.calibration import calibration_curve
 from desrun.cli.report import main
 from desrun.core.errors import InputError
 from desrun.report import make_report
+from desrun.report.draw import Panel, Picture, Scale, Trace, chart
 from desrun.report.draw.ranks import cliques
+from desrun.report.paper import document
+from desrun.report.section import Section
 from tests.report.stored import Page, noisy_answers, store, store_sweep
 
 AWKWARD = r'_"><script>$x^$ \input{y} 5%'
@@ -97,7 +101,7 @@ def test_wilcoxon_holm_parts_neighbours_that_nemenyi_joins(tmp_path):
     store_sweep(tmp_path, 7)
     report = make_report(tmp_path, panels=0)
     beaten = report.tables["pairs"]["Wilcoxon-Holm"].to_dict()
-    assert beaten == {"good": "fair and the 1 below it", "fair": "poor"}
+    assert beaten == {"good": "fair; poor", "fair": "poor"}
     for name, n_bars in (("critical-difference", 2), ("wilcoxon-holm", 0)):
         bars = report.figures[name].axes[0].collections[2:]
         assert sum(len(each.get_segments()) for each in bars) == n_bars
@@ -146,6 +150,20 @@ def test_the_latex_report_compiles_as_it_is(written, tmp_path):
     done = subprocess.run(command, cwd=written, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout
     assert b"Overfull" not in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_two_figures_of_six_panels_share_a_page(tmp_path):
+    traces = [Trace(f"method {i}", [0, 1], [0, 1]) for i in range(8)]
+    named = [trace.name for trace in traces]
+    draw = partial(chart, [Panel("wine", traces)] * 6, Scale("x"), Scale("y"), named)
+    picture = Picture(draw, "A caption that takes two lines. " * 5)
+    text = document("", [Section("Curves", {"a": picture, "b": picture})])
+    (tmp_path / "report.tex").write_text(re.sub(r"\\begin\{center\}.*", "", text))
+    for name in ("a.pdf", "b.pdf"):
+        (tmp_path / name).write_bytes(picture.pdf)
+    command = ["pdflatex", "-interaction=nonstopmode", "report.tex"]
+    assert b"(1 page," in subprocess.run(command, cwd=tmp_path, capture_output=True).stdout
 
 
 def test_the_files_do_not_depend_on_the_time_or_on_the_users_style(tmp_path, monkeypatch):

@@ -69,6 +69,13 @@ def test_a_wide_table_is_split_and_loses_nothing():
         assert rendered.count("\nrow ") == rendered.count("\nr ") > 1
 
 
+def test_latex_folds_text_if_that_keeps_a_table_whole():
+    beaten = ["Static selection and all below"] * 3
+    text = to_latex(ReportTable("t", ["method", "a", "b", "c"], [["Blend", *beaten]]))
+    assert text.count(r"\begin{table}") == 1
+    assert text.count("Static selection") == text.count("below") == 3
+
+
 def test_control_codes_never_reach_the_terminal():
     text = to_terminal(ReportTable("\x1b[2J", ["a\nb"], [["\x07\u202e"]], notes=["\x9b"]))
     assert text.replace("\n", "").isprintable()

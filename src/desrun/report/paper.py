@@ -13,6 +13,7 @@ from desrun.report.draw.picture import PAGE_WIDTH
 from desrun.report.section import Section
 from desrun.report.table.latex import latex_text, to_latex
 
+_HALF_PAGE = 355  # In points.
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2.5cm]{geometry}
 \usepackage{booktabs,graphicx}
@@ -72,7 +73,9 @@ def compiled(files: Mapping[str, bytes]) -> bytes:
 
 def _figure(name: str, picture: Picture) -> str:
     share = min(1, 72 * picture.figure.get_figwidth() / PAGE_WIDTH)
-    size = rf"width={share:.2f}\linewidth,height=0.85\textheight,keepaspectratio"
+    # Two figures with captions share a page, if a little shrinking is all that it takes.
+    height = 0.4 if 72 * picture.figure.get_figheight() <= _HALF_PAGE else 0.85
+    size = rf"width={share:.2f}\linewidth,height={height}\textheight,keepaspectratio"
     lines = [
         r"\begin{figure}[htbp]\centering",
         rf"\includegraphics[{size}]{{{name}.pdf}}",

@@ -108,7 +108,7 @@ def chart(
     legend_rows = math.ceil(len(labels) / legend_columns) + "".join(labels).count("\n")
 
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
-    cell_width, cell_height = {1: (340, 220), 2: (226, 180), 3: (151, 150)}[columns]
+    cell_width, cell_height = {1: (340, 220), 2: (226, 180), 3: (151, 136)}[columns]
     margin = (PAGE_WIDTH - columns * cell_width) / 2
     height = math.ceil(len(panels) / columns) * cell_height + legend_rows * _LEGEND_LINE + 8
     figure = new_figure(PAGE_WIDTH, height)

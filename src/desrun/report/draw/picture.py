@@ -70,7 +70,8 @@ class Picture:
     @property
     def pdf(self) -> bytes:
         """A PDF file, with its font embedded."""
-        return self._saved("pdf")
+        with _without_layout_tables():
+            return self._saved("pdf")
 
     def _saved(self, kind: str) -> bytes:
         file = io.BytesIO()
@@ -105,6 +106,19 @@ def text_width(text: str) -> float:
 def shortened(text: str, limit: int) -> str:
     """Cut in the middle, as long names tend to differ at one of their ends."""
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
+
+
+@contextmanager
+def _without_layout_tables() -> Iterator[None]:
+    """A PDF has no use for a font's rules of layout, and trimming them took half of its time."""
+    from fontTools.subset import Options
+
+    dropped = getattr(Options, "_drop_tables_default", [])  # matplotlib gives no way to set it.
+    Options._drop_tables_default = [*dropped, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = dropped
 
 
 @contextmanager

@@ -15,7 +15,8 @@ _ARTICLE_WIDTH = 345
 _PAGE_ROWS = 44
 _DIGIT_WIDTH = 4.367
 _COLUMN_GAP = 1.9
-_WRAP_AT = 36
+_FOLD = 36
+_SHORTER_FOLDS = (26, 18)
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
@@ -69,8 +70,8 @@ def to_latex(table: ReportTable, label: str = "", width: float = _ARTICLE_WIDTH)
     width : float, default=345
         The width of the page's text, in points.
     """
-    panels = table.split(_widths(table), width / _DIGIT_WIDTH)
-    parts = [page for panel in panels for page in _pages(panel)]
+    fold, panels = _folded_panels(table, width)
+    parts = [page for panel in panels for page in _pages(panel, fold)]
     floats = []
     for number, part in enumerate(parts, 1):
         title = f"{table.title} ({number} of {len(parts)})" if len(parts) > 1 else table.title
@@ -85,7 +86,7 @@ def to_latex(table: ReportTable, label: str = "", width: float = _ARTICLE_WIDTH)
             r"\begin{table}[htbp]",
             caption,
             r"\smallskip\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            *_tabular(part),
+            *_tabular(part, fold),
             *notes,
             r"\end{table}",
         ]
@@ -94,24 +95,39 @@ def to_latex(table: ReportTable, label: str = "", width: float = _ARTICLE_WIDTH)
     return ("\\clearpage\n" if len(parts) > 4 else "\n").join(floats)
 
 
-def _lines(cell: Cell, width: int = _WRAP_AT) -> list[str]:
+def _folded_panels(table: ReportTable, width: float) -> tuple[int, list[ReportTable]]:
+    """The length at which text is folded, and the panels. It is short only if one then suffices."""
+
+    def panels(fold: int) -> list[ReportTable]:
+        return list(table.split(_widths(table, fold), width / _DIGIT_WIDTH))
+
+    usual = panels(_FOLD)
+    texts = (cell for row in table.all_rows for cell in row if isinstance(cell, str))
+    longest_word = max((len(word) for text in texts for word in text.split()), default=0)
+    for fold in _SHORTER_FOLDS if len(usual) in (2, 3) else ():
+        if fold >= longest_word and len(panels(fold)) == 1:
+            return fold, [table]
+    return _FOLD, usual
+
+
+def _lines(cell: Cell, fold: int) -> list[str]:
     text = text_of(cell)
-    too_long = isinstance(cell, str) and len(text.strip()) > width
-    return textwrap.wrap(text, width) if too_long else [text]
+    too_long = isinstance(cell, str) and len(text.strip()) > fold
+    return textwrap.wrap(text, fold) if too_long else [text]
 
 
-def _heading_lines(table: ReportTable, position: int) -> list[str]:
+def _heading_lines(table: ReportTable, position: int, fold: int) -> list[str]:
     """A heading is folded at spaces to the width of its column."""
     name = printable(table.names[position])
-    needed = [len(line) for cell in table.column(position) for line in _lines(cell)]
-    return _lines(name, min(_WRAP_AT, max([8, *needed, *map(len, name.split())])))
+    needed = [len(line) for cell in table.column(position) for line in _lines(cell, fold)]
+    return _lines(name, min(_FOLD, max([8, *needed, *map(len, name.split())])))
 
 
-def _widths(table: ReportTable) -> list[float]:
+def _widths(table: ReportTable, fold: int) -> list[float]:
     widths = []
     for position in range(len(table.header)):
-        cells = [line for cell in table.column(position) for line in _lines(cell)]
-        longest = max(map(_digit_widths, _heading_lines(table, position) + cells))
+        cells = [line for cell in table.column(position) for line in _lines(cell, fold)]
+        longest = max(map(_digit_widths, _heading_lines(table, position, fold) + cells))
         bold = any(map(is_best, table.column(position)))
         widths.append(longest * (1.12 if bold else 1) + _COLUMN_GAP)
     return widths
@@ -123,8 +139,8 @@ def _digit_widths(text: str) -> float:
     return 1.02 * len(text) - 0.38 * narrow + 0.55 * wide
 
 
-def _pages(table: ReportTable) -> list[ReportTable]:
-    height = sum(max(len(_lines(cell)) for cell in row) for row in table.all_rows)
+def _pages(table: ReportTable, fold: int) -> list[ReportTable]:
+    height = sum(max(len(_lines(cell, fold)) for cell in row) for row in table.all_rows)
     size = math.ceil(len(table.rows) / max(1, math.ceil(height / _PAGE_ROWS)))
     starts = range(0, len(table.rows), size) if size else range(1)
     return [
@@ -135,7 +151,7 @@ def _pages(table: ReportTable) -> list[ReportTable]:
     ]
 
 
-def _tabular(table: ReportTable) -> list[str]:
+def _tabular(table: ReportTable, fold: int) -> list[str]:
     sides = ["r" if table.is_numeric(j) else "l" for j in range(len(table.header))]
     upper, rules, start = [], "", 1
     for name, span in table.groups:
@@ -145,13 +161,13 @@ def _tabular(table: ReportTable) -> list[str]:
         start += span
 
     def line(cells: Sequence[Cell]) -> str:
-        return _row([_cell(cell, side) for cell, side in zip(cells, sides, strict=True)])
+        return _row([_cell(cell, side, fold) for cell, side in zip(cells, sides, strict=True)])
 
     return [
         rf"\begin{{tabular}}{{{''.join(sides)}}}",
         r"\toprule",
         *([_row(upper), rules] if upper else []),
-        _row([_stack(_heading_lines(table, j), side, "b") for j, side in enumerate(sides)]),
+        _row([_stack(_heading_lines(table, j, fold), side, "b") for j, side in enumerate(sides)]),
         r"\midrule",
         *map(line, table.rows),
         *([r"\midrule", *map(line, table.footer)] if table.footer else []),
@@ -166,9 +182,9 @@ def _row(cells: list[str]) -> str:
     return "{}" + row if row.startswith("(") else row
 
 
-def _cell(cell: Cell, side: str) -> str:
+def _cell(cell: Cell, side: str, fold: int) -> str:
     if not isinstance(cell, Number):
-        return _stack(_lines(cell), side, "t")
+        return _stack(_lines(cell, fold), side, "t")
     text = latex_text(re.sub("^-", "−", str(cell))).replace(r" $\pm$ ", r"\,$\pm$\,")
     return rf"\textbf{{{text}}}" if is_best(cell) else text
 
