@@ -72,7 +72,7 @@ class Recipe:
         if sampler is not None and (_tuning_parts(estimator) or splitting_parts(estimator)):
             raise InputError(
                 "resample cannot be used with a method that tunes itself, since made-up rows would "
-                "score the tuning; fix its settings, and use search= or calibration= in its place"
+                "score the tuning; fix its settings, and use search= or decision=tuned in its place"
             )
         if self.features is None and sampler is None:
             return estimator

@@ -114,22 +114,26 @@ def _check_size(table: RawTable, at: int, labels: pd.Categorical) -> None:
 
 
 def _check_spelling(table: RawTable, at: int, labels: pd.Categorical, classes: pd.Index) -> None:
-    """Refuse a label that is more likely a slip than a class beside the known `classes`."""
+    """Refuse a label that is more likely mistyped than a class beside the known `classes`."""
     names = labels.categories
     counts = pd.Series(class_counts(labels), names)
     header = table.names[at]
     own_class = repr(header) if table.is_later else at + 1
     advice = f"mend it, or set dataset.categorical={own_class} if it is a class of its own"
-    slips = {}
+    mistakes = {}
     if table.named and 0 < counts.get(header, 0) <= counts.sum() / 10:
-        slips[header] = "repeats the header; delete such rows, or list the word in dataset.missing"
+        mistakes[header] = (
+            "repeats the header; delete such rows, or list the word in dataset.missing"
+        )
     if pair := lookalikes([*classes.difference(names), *counts.sort_values().index[::-1]]):
-        slips[pair[1]] = f"is nearly the class {quoted(pair[0])} (mind case and spacing); {advice}"
+        mistakes[pair[1]] = (
+            f"is nearly the class {quoted(pair[0])} (mind case and spacing); {advice}"
+        )
     words = counts[[not NUMBER.fullmatch(name) for name in names]]
     if len(names) - len(words) > 1 and words.sum() <= max(1, counts.sum() / 200):
         for word in words.index.difference(GAPS):
-            slips.setdefault(word, f"is not a number, as the others are; {advice}")
-    for word, cause in slips.items():
+            mistakes.setdefault(word, f"is not a number, as the others are; {advice}")
+    for word, cause in mistakes.items():
         raise table.error(int(np.argmax(labels == word)), f"the label {quoted(word)} {cause}")
 
 
@@ -175,6 +179,9 @@ def label_candidates(table: RawTable, columns: Iterable[int]) -> str:
     """A hint that names those `columns` that could be the label, from the fewest values up."""
     most = max(2, min(30, len(table) // 4))
     sample = table.take(np.arange(0, len(table), len(table) // 2000 + 1))
-    counts = {table.names[at]: count_values(sample, at) for at in islice(columns, 200)}
-    found = sorted((name for name in counts if 2 <= counts[name] <= most), key=counts.__getitem__)
+    counts = {at: count_values(sample, at) for at in islice(columns, 200)}
+    fewest = sorted((at for at in counts if 2 <= counts[at] <= most), key=counts.__getitem__)[:5]
+    found = [
+        table.names[at] for at in fewest if not _fault(sample, at, read_labels(sample, at), False)
+    ]
     return f" (perhaps {listed(found, 5)})" if found else ""

@@ -27,7 +27,7 @@ def label_notes(labels: pd.Categorical) -> list[str]:
     ]
     lone = labels.categories[class_counts(labels) == 1]
     if len(lone) and len(labels) >= 20:
-        notes.append(f"only one row has the label {listed(lone)}; is it a slip?")
+        notes.append(f"only one row has the label {listed(lone)}; is it a typing mistake?")
     return notes
 
 
