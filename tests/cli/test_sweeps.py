@@ -13,7 +13,7 @@ from tests.cli.commands import QUICK, untimed, write
 
 # Dies without warning in its third fit, for as long as the file `doomed` exists.
 MORTAL = """
-import os, signal
+import os
 from sklearn.tree import ExtraTreeClassifier
 
 FITS = []
@@ -22,7 +22,7 @@ class Mortal(ExtraTreeClassifier):
     def fit(self, X, y):
         FITS.append(self)
         if len(FITS) == 3 and os.path.exists("doomed"):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(9)
         return super().fit(X, y)
 """
 
@@ -85,7 +85,7 @@ def test_after_a_kill_a_rerun_gives_what_an_undisturbed_sweep_gives(desrun):
     write("conf/method/mortal.py", MORTAL)
     sweep = ("-m", "method=mortal", "dataset=wine", "protocol=3fold", "seed=0,1")
     write("doomed", "")
-    assert in_new_process(*sweep).returncode == -9
+    assert in_new_process(*sweep).returncode == 9
     assert [run.finished for run in find_runs("results")] == [2]
     Path("doomed").unlink()
     desrun(*sweep)
@@ -99,12 +99,21 @@ def test_a_launcher_gives_a_serial_sweeps_results_and_failures(desrun, launcher)
     write("conf/method/own_tree.py", "from sklearn.tree import ExtraTreeClassifier as Own")
     sweep = ("-m", "method=own", "method.max_depth=2,0", "dataset=wine", "n_jobs=2")
     desrun(*sweep, "results_dir=serial")
-    done = in_new_process(*sweep, f"hydra/launcher={launcher}", "results_dir=é (2)")
-    assert done.returncode == 1
-    assert "1 failed:\n  method.max_depth=0" in done.stderr
+    status, _, err = desrun(*sweep, f"hydra/launcher={launcher}", "results_dir=é (2)")
+    assert status == 1
+    assert "1 failed:\n  method.max_depth=0" in err
     pd.testing.assert_frame_equal(untimed("é (2)"), untimed("serial"))
     assert find_runs("é (2)")[0].provenance["threads"] == 1
     assert {path.name for path in Path().iterdir()} == {"conf", "serial", "é (2)"}
+
+
+def test_a_worker_that_started_in_another_folder_writes_to_this_one(desrun, monkeypatch):
+    for folder in ("first", "second"):
+        Path(folder).mkdir()
+        with monkeypatch.context() as patched:
+            patched.chdir(folder)
+            assert desrun("-m", *QUICK, "seed=0,1", "n_jobs=2", "hydra/launcher=joblib").status == 0
+            assert len(find_runs("results")) == 2
 
 
 def test_the_slurm_config_fits_submitits_schema():

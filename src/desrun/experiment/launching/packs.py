@@ -1,6 +1,7 @@
 """A pack is some jobs that one worker runs in turn."""
 
 import itertools
+import os
 import pickle
 import sys
 import warnings
@@ -83,6 +84,7 @@ class PackedJobs:
     """What a worker runs. The jobs stay bytes until it can import the user's classes."""
 
     sweep: str
+    folder: Path
     search_path: list[str]
     jobs: bytes
 
@@ -91,12 +93,13 @@ class PackedJobs:
         import cloudpickle
 
         jobs = [(each.position, replace(each.job, n_jobs=threads)) for each in pack]
-        return cls(sweep, list(sys.path), cloudpickle.dumps(jobs))
+        return cls(sweep, Path.cwd(), list(sys.path), cloudpickle.dumps(jobs))
 
     def __call__(self) -> list[Returned]:
         return [self.run(position, job) for position, job in self.unpacked()]
 
     def unpacked(self) -> list[tuple[int, Job]]:
+        os.chdir(self.folder)  # joblib keeps its workers, which may have started in another folder.
         sys.path += [folder for folder in self.search_path if folder not in sys.path]
         with without_bytecode():
             return list(pickle.loads(self.jobs))
