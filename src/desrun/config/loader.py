@@ -39,6 +39,10 @@ class Composed:
     hydra: DictConfig
 
 
+# Packaged files do not change, so a loop over `evaluate` composes each choice of them once.
+_OF_PACKAGED_FILES: dict[tuple[str, ...], Composed] = {}
+
+
 class _Repository(ConfigRepository):
     """Hydra copies its repository, with every stored entry, each time that it composes."""
 
@@ -66,17 +70,24 @@ class Loader:
         """The configuration for `overrides`, which choose groups or set Hydra's own keys."""
         key = tuple(overrides)
         if key not in self._composed:
-            with self.errors_in_one_line(overrides):
-                config = self.hydra_loader.load_configuration(
-                    PRIMARY, list(key), RunMode.RUN, False
-                )
-            check_hydra_settings(config.hydra)
-            values = {
-                str(name): unresolved(config, str(name)) for name in config if name != "hydra"
-            }
-            chosen = {group: config.hydra.runtime.choices.get(group) for group in GROUPS}
-            self._composed[key] = Composed(values, chosen, config.hydra)
+            if self.folders or not all(map(_chooses_a_packaged_file, key)):
+                self._composed[key] = self._compose(key)
+            else:
+                composed = _OF_PACKAGED_FILES.get(key) or self._compose(key)
+                composed.hydra.runtime.cwd = str(Path.cwd())
+                OmegaConf.clear_cache(composed.hydra._get_root())  # It holds the time, ${now:}.
+                self._composed[key] = _OF_PACKAGED_FILES[key] = composed
         return self._composed[key]
+
+    def _compose(self, overrides: Sequence[str]) -> Composed:
+        with self.errors_in_one_line(overrides):
+            config = self.hydra_loader.load_configuration(
+                PRIMARY, list(overrides), RunMode.RUN, False
+            )
+        check_hydra_settings(config.hydra)
+        values = {str(name): unresolved(config, str(name)) for name in config if name != "hydra"}
+        chosen = {group: config.hydra.runtime.choices.get(group) for group in GROUPS}
+        return Composed(values, chosen, config.hydra)
 
     def load_varied(self, base: Mapping[str, str], varied: Mapping[str, str]) -> Composed:
         """`load` for the overrides `base`, with those of some groups replaced.
@@ -122,6 +133,11 @@ class Loader:
         if options:
             check_choice(group, name, options)
         return InputError(str(error).partition("\n")[0])
+
+
+def _chooses_a_packaged_file(override: str) -> bool:
+    group, _, name = override.partition("=")
+    return group in GROUPS and (name == "_given" or name in choices(group))
 
 
 def unresolved(config: DictConfig, key: str) -> Any:

@@ -1,18 +1,23 @@
 """Threads for work that releases the GIL."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _FEW_CELLS = 100_000
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_thread_pools = cache(ThreadpoolController)
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """The search for them is slow, and finds more only once more modules have been imported."""
+    return ThreadpoolController()
 
 
 @cache
@@ -43,7 +48,8 @@ def thread_map(
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """For products whose rounding must not depend on the number of cores."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    pools = _thread_pools(len(sys.modules))
+    limit: AbstractContextManager[Any] = pools.limit(limits=1, user_api="blas")
     return limit
 
 
@@ -58,7 +64,7 @@ def limited_threads(n_jobs: int, n_cells: float = float("inf")) -> Iterator[None
         # OpenMP's threads spin while they wait. On a small table they gain nothing, and on a busy
         # machine they make a fit many times slower.
         openmp = threads if n_cells > _FEW_CELLS else 1
-        with threadpool_limits({"blas": 1, "openmp": openmp}):
+        with _thread_pools(len(sys.modules)).limit(limits={"blas": 1, "openmp": openmp}):
             yield
     finally:
         pyarrow.set_cpu_count(before)
