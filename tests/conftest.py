@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,10 @@ import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 os.environ["DESRUN_OFFLINE"] = "1"
+# Idle threads sleep, and leave the cores to the other processes of the tests.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+gc.set_threshold(50_000)  # Compiling and importing make millions of objects that are not garbage.
 
 
 @pytest.fixture(scope="session")

@@ -62,12 +62,16 @@ def test_a_rule_classifier_stores_each_folds_rules(desrun):
 
 
 @pytest.mark.parametrize("group", ["method", "pool", "protocol"])
-def test_every_packaged_choice_is_described_and_builds(group):
-    files = choices(group)
+def test_every_packaged_choice_is_described(group):
+    assert all(each.description for each in choices(group).values())
+
+
+@pytest.mark.parametrize("group", ["pool", "protocol"])
+def test_every_packaged_choice_builds_under_a_name_of_its_own(group):
+    """Every method is built, and trained too, in tests/model/test_model_file.py."""
     jobs = map(build_job, Composer().from_arguments([f"{group}=glob(*)"], multirun=True))
     names = {(job.protocol.settings | job.method.settings)[group] for job in jobs}
-    assert len(names) >= len(files) - 1  # descola is another name for descola_e.
-    assert all(each.description for each in files.values())
+    assert len(names) == len(choices(group))
 
 
 def test_cfg_prints_the_resolved_settings_and_runs_nothing(desrun):

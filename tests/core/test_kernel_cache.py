@@ -146,7 +146,7 @@ def test_importing_a_kernel_touches_no_cache_file(toy):
     assert not (toy / "__pycache__").exists()
 
 
-def test_the_keys_of_real_kernels_are_the_same_in_every_process():
+def test_the_keys_of_real_kernels_are_the_same_in_every_process(capsys):
     program = """
 from desrun.core.kernel_key import kernel_key
 from desrun.neighbors import scan, tree
@@ -154,10 +154,7 @@ for kernel in (*vars(scan).values(), *vars(tree).values()):
     if hasattr(kernel, "py_func"):
         print(kernel_key(kernel))
 """
-    first, second = (
-        subprocess.check_output(
-            [sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed}
-        )
-        for seed in "12"
-    )
-    assert first == second != b""
+    other_order = os.environ | {"PYTHONHASHSEED": "random"}
+    elsewhere = subprocess.check_output([sys.executable, "-c", program], env=other_order, text=True)
+    exec(program, {})
+    assert capsys.readouterr().out == elsewhere != ""

@@ -204,7 +204,7 @@ def test_a_last_row_with_a_class_is_data_whatever_its_words(town, read):
 
 
 def test_a_guessed_label_is_pointed_out_with_the_other_candidates(read):
-    text = csv(survived=cycle(0, 1), width=cycle(0.1, 0.2, 1.5, 2.5, 3.5), soil=cycle("a", "b", "c"))
+    text = csv(survived=cycle(0, 1), width=cycle(0.1, 0.2, 1.5, 2, 3), soil=cycle("a", "b", "c"))
     (note,) = read(text).notes
     assert "a guess: column 3 ('soil')" in note
     assert "(perhaps 'survived')" in note

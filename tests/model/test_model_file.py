@@ -17,7 +17,13 @@ from desrun.experiment.training import train_model
 from desrun.model.file import save_model
 from tests.model.patients import patients
 
-SMALL = {"randomfis": ["method.r=3", "method.s=2"], "random_forest": ["method.n_estimators=3"]}
+SMALL = {
+    "fh_gbml": ["method.n_generations=20"],
+    "frbmcs": ["method.n_members=6"],
+    "gradient_boosting": ["method.max_iter=5"],
+    "random_forest": ["method.n_estimators=3"],
+    "randomfis": ["method.r=3", "method.s=2"],
+}
 SETTINGS = [
     *([f"method={name}"] for name in choices("method") if name != "oracle"),
     *([f"pool={name}", "pool.n_members=5"] for name in choices("pool") if name != "portfolio"),
@@ -33,7 +39,9 @@ def trained(tmp_path_factory):
 
     def fit(*settings):
         small = [s for name in SMALL if f"method={name}" in settings[0] for s in SMALL[name]]
-        (request,) = Composer().from_arguments([f"dataset.path={path}", *settings, *small])
+        (request,) = Composer().from_arguments(
+            [f"dataset.path={path}", "n_jobs=1", *settings, *small]
+        )
         return train_model(build_job(request))
 
     return fit
@@ -58,6 +66,8 @@ def rewrite(path, edit=lambda manifest: None, **added):
 @pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: settings[0])
 def test_a_loaded_model_predicts_identically(trained, settings, tmp_path):
     model, rows = trained(*settings), patients(30, seed=1)
+    if settings[0].startswith("method=") and settings[0] != "method=descola":  # It is descola_e.
+        assert settings[0] == f"method={model.settings['method']}"
     before = model.predictions(rows)
     assert save_model(model, tmp_path / "model") == []
     loaded = load_model(tmp_path / "model")
