@@ -1,12 +1,15 @@
 """All that a loaded model can be asked, as plain JSON values.
 
-format_1/recorded.json.gz holds what the released code answered for each model in that folder.
+format_N/recorded.json.gz holds what the released code answered for each model in that folder.
 """
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
+
+from desrun import Precomputed
 
 
 def answers(model, rows):
@@ -37,6 +40,55 @@ def answers(model, rows):
         found["measures"] = evaluation.measures
         if evaluation.grid is not None:
             found["grid"] = _table(evaluation.grid[:: 1 + len(evaluation.grid) // 10])
+    return _plain(found)
+
+
+def whole_answers(model, rows):
+    """`answers`, what the file says of the model, and the answers of any pool's own estimators."""
+    found = {"settings": model.settings, "provenance": model.provenance}
+    found["schema"], estimator = model.schema.to_dict(), model.estimator
+    if isinstance(getattr(estimator, "pool", None), Precomputed):
+        outputs = [model.classes_] * len(rows)
+        found["predict_proba"] = estimator.predict_proba(rows[["pulse"]], outputs=outputs)
+        return _plain(found)
+    if isinstance(getattr(estimator, "pool", None), list):
+        inputs = model.encoder.transform(rows)
+        found["parts"] = [
+            {
+                "params": _settings(part.get_params()),
+                "best_params": part.best_params_,
+                "predict_proba": part.predict_proba(inputs),
+            }
+            for part in (member.classifier for member in estimator.pool_.members)
+        ]
+    return _plain(found) | answers(model, rows)
+
+
+def without_wording(answered, model):
+    """A condition is reduced to its columns; its numbers show in the firings and the supports."""
+
+    def mentioned(text, names):
+        return sorted(name for name in names if re.search(rf"(?<!\w){re.escape(name)}\b", text))
+
+    if "rules" not in answered:
+        return answered
+    reduced, features = dict(answered), model.schema.features
+    # Today's reasons are in another order, and include rules that did not fire.
+    fired = pd.DataFrame(answered["explain"]).query("firing > 0")
+    reduced["explain"] = fired.sort_values(["row", "rule", "class"]).to_dict("list")
+    for table in ("rules", "explain"):
+        conditions = [mentioned(text, features) for text in reduced[table]["conditions"]]
+        reduced[table] = reduced[table] | {"conditions": conditions}
+    used = {name for names in reduced["rules"]["conditions"] for name in names}
+    named = [*used, *map(str, answered["rules"]["class"])]
+    reduced["rules_text"] = mentioned(answered["rules_text"], set(named))
+    # A sharp term now carries its numbers in the rule itself.
+    graded = pd.DataFrame(answered["terms"]).query("rises_from < full_from or full_to < falls_to")
+    reduced["terms"] = graded.select_dtypes("number").drop_duplicates().to_dict("list")
+    return reduced
+
+
+def _plain(found):
     return json.loads(json.dumps(found, default=lambda array: array.tolist()))
 
 

@@ -3,21 +3,23 @@
 Today's answers may have more columns and parameters, and may word a condition differently.
 """
 
-import gzip
-import json
-import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import sklearn
+from sklearn.utils.fixes import parse_version
 
 from desrun import load_model, save_model
 from desrun.core.errors import InputError
-from tests.model.answers import answers
+from tests.model.answers import answers, without_wording
+from tests.records import assert_holds, recorded_in
 
 FOLDER = Path(__file__).parent / "format_1"
-RECORDED = json.loads(gzip.decompress((FOLDER / "recorded.json.gz").read_bytes()))
+RECORDED = recorded_in(FOLDER)
 OWN_CLASSES = ["own_classes.Damped", "own_classes.FirstRows"]
+NEED_THEIR_SCIKIT_LEARN = {"adaboost", "gradient_boosting", "pipeline", "search"}
+MADE_WITH = parse_version("1.9")
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.InconsistentVersionWarning", "ignore:cells are missing"
@@ -34,52 +36,14 @@ def rows_for(name):
     return pd.read_csv(path, keep_default_na=False, na_values=[""])
 
 
-def assert_holds(found, recorded, where):
-    """Everything that was recorded is still there."""
-    if isinstance(recorded, dict):
-        for key, item in recorded.items():
-            assert key in found, f"{where} has lost {key}"
-            assert_holds(found[key], item, f"{where}.{key}")
-    elif isinstance(recorded, list):
-        assert len(found) == len(recorded), where
-        for now, then in zip(found, recorded, strict=True):
-            assert_holds(now, then, where)
-    elif isinstance(recorded, float):
-        assert found == pytest.approx(recorded, abs=1e-7, nan_ok=True), where
-    else:
-        assert found == recorded, where
-
-
-def without_wording(answered, model):
-    """A condition is reduced to its columns; its numbers show in the firings and the supports."""
-
-    def mentioned(text, names):
-        return sorted(name for name in names if re.search(rf"(?<!\w){re.escape(name)}\b", text))
-
-    if "rules" not in answered:
-        return answered
-    reduced, features = dict(answered), model.schema.features
-    # Today's reasons are in another order, and include rules that did not fire.
-    fired = pd.DataFrame(answered["explain"]).query("firing > 0")
-    reduced["explain"] = fired.sort_values(["row", "rule", "class"]).to_dict("list")
-    for table in ("rules", "explain"):
-        conditions = [mentioned(text, features) for text in reduced[table]["conditions"]]
-        reduced[table] = reduced[table] | {"conditions": conditions}
-    used = {name for names in reduced["rules"]["conditions"] for name in names}
-    named = [*used, *map(str, answered["rules"]["class"])]
-    reduced["rules_text"] = mentioned(answered["rules_text"], set(named))
-    # A sharp term now carries its numbers in the rule itself.
-    graded = pd.DataFrame(answered["terms"]).query("rises_from < full_from or full_to < falls_to")
-    reduced["terms"] = graded.select_dtypes("number").drop_duplicates().to_dict("list")
-    return reduced
-
-
 def test_every_stored_model_has_a_record():
     assert sorted(RECORDED) == sorted(path.stem for path in FOLDER.glob("*.desrun"))
 
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_a_released_model_answers_as_it_did(name):
+    if name in NEED_THEIR_SCIKIT_LEARN and parse_version(sklearn.__version__) < MADE_WITH:
+        pytest.skip("an older scikit-learn cannot use a newer one's objects")
     model = load_model(FOLDER / f"{name}.desrun", trust=OWN_CLASSES)
     found = answers(model, rows_for(name))
     assert_holds(without_wording(found, model), without_wording(RECORDED[name], model), name)
