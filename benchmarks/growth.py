@@ -1,0 +1,226 @@
+"""How the time of each feature grows with ten times the rows, columns, classes or stored runs.
+
+Times are CPU seconds in one warm process, on one thread, so they leave out imports and compiling.
+Arguments keep the jobs whose names contain them, as in `python benchmarks/growth.py explain`.
+"""
+
+import contextlib
+import io
+import shutil
+import sys
+import tempfile
+import time
+import warnings
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import Table, pin_environment
+from scale import synthetic
+
+import desrun
+from desrun import cli
+from desrun.data import read_dataset
+
+# Rows, columns and classes. The first shape only warms the process up.
+SHAPES = [(300, 20, 3), (2000, 20, 3), (20_000, 20, 3), (2000, 200, 3), (2000, 20, 30)]
+STORED_RUNS = [4, 20, 200]
+FILE_WRITERS = {
+    "csv": partial(pd.DataFrame.to_csv, index=False),
+    "parquet": pd.DataFrame.to_parquet,
+    "jsonl": partial(pd.DataFrame.to_json, orient="records", lines=True),
+    "dta": partial(pd.DataFrame.to_stata, write_index=False),
+}
+# Settings that change how a run is split or scored, and those that are also saved with a model.
+RUN_SETTINGS = [
+    "dataset.path=extra.csv dataset.groups=extra",
+    "dataset.path=extra.csv dataset.weights=extra",
+    "dataset.path=extra.csv dataset.time=extra protocol=time",
+    "dataset.path=copies.csv",
+    "scoring=g_mean",
+    "scoring=roc_auc",
+    "scoring=log_loss",
+    "scoring=sklearn.metrics.hamming_loss",
+    "train_fraction=0.5 label_noise=0.1 scaling=standard selection_fraction=0.3",
+    "resample=random_over",
+    "resample=random_under",
+    "features=k_best",
+    "method=knora_u pool=perceptrons",
+    "method=logistic",
+    "method=compactfis method.monotone={f0:1} dataset.path=binary.csv",
+    "method=compactfis dataset.path=extra.csv dataset.weights=extra",
+]
+MODEL_SETTINGS = [
+    "method=descola",
+    "method=compactfis",
+    "method=compactfis calibration=isotonic",
+    "method=knora_u calibration=sigmoid",
+    "method=knora_u decision=tuned scoring=g_mean",
+    "method=knora_u costs={c0:5}",
+    "method=knora_u search.pool.n_members=[5,10]",
+    "method=knora_u resample=smote",
+    "method=knora_u features=cfs",
+    "method=knora_u pool=trees pool.n_members=10",
+]
+RULE_COMMANDS = [
+    "explain model -o rules.txt",
+    "explain model -o rules.sql",
+    "explain model -o rules.py",
+    "explain model rows.csv -o reasons.csv",
+    "explain model rows.csv --importances",
+    "explain model rows.csv --effects",
+    "explain model rows.csv --effects -o effects.png",
+    "refit model rows.csv rules.txt -o edited",
+    "sizes dataset.path=rows.csv n_jobs=1",
+]
+
+
+@cache
+def table_of(n_rows, n_columns, n_classes):
+    """Classes of unequal size. A tenth of the columns hold words, and another tenth have gaps."""
+    data, rng = synthetic((2 * n_rows, 0, 0), n_columns, n_classes), np.random.default_rng(0)
+    kept = np.flatnonzero(rng.random(2 * n_rows) < np.where(data["y_pool"] % 2, 0.4, 1))[:n_rows]
+    table = pd.DataFrame(data["X_pool"][kept].round(4)).add_prefix("f")
+    for name in table.columns[4::10]:
+        table[name] = pd.qcut(table[name], 5, labels=list("abcde")).astype(str)
+    for name in table.columns[9::10]:
+        table[name] = table[name].mask(rng.random(n_rows) < 0.05)
+    return table.copy().assign(label=[f"c{code}" for code in data["y_pool"][kept]])
+
+
+def write_files(table):
+    for suffix, write in FILE_WRITERS.items():
+        write(table, f"rows.{suffix}")
+    variants = {
+        "extra": table.assign(extra=1 + np.arange(len(table)) // 4)[["extra", *table]],
+        "copies": table.iloc[np.arange(len(table)) // 2],
+        "binary": table.assign(label=table["label"] < "c1"),
+    }
+    for name, variant in variants.items():
+        variant.to_csv(f"{name}.csv", index=False)
+
+
+def command(line):
+    cli.main(line.split())
+
+
+def with_defaults(settings, **defaults):
+    given = dict(word.split("=", 1) for word in settings.split())
+    words = {"dataset.path": "rows.csv", "n_jobs": 1} | defaults | given
+    return " ".join(f"{key}={value}" for key, value in words.items())
+
+
+# Each of the next functions yields named jobs, in an order in which they can run.
+
+
+def reading_jobs(table):
+    for suffix in FILE_WRITERS:
+        yield f"read .{suffix}", partial(read_dataset, f"rows.{suffix}")
+
+
+def run_jobs(table):
+    for settings in RUN_SETTINGS:
+        yield f"run {settings}", partial(command, with_defaults(settings, protocol="holdout"))
+
+
+def model_jobs(table):
+    for settings in MODEL_SETTINGS:
+        lines = {
+            "run": with_defaults(settings, protocol="holdout"),
+            "train": f"train {with_defaults(settings)} -o model",
+            "predict": "predict model rows.csv n_jobs=1",
+            "explain": "explain model rows.csv n_jobs=1",
+        }
+        for name, line in lines.items():
+            yield f"{name} {settings}", partial(command, line)
+
+
+def rule_jobs(table):
+    command(f"train {with_defaults('method=compactfis')} -o model")
+    for line in RULE_COMMANDS:
+        yield f"rules: {line}", partial(command, line)
+
+
+def python_jobs(table):
+    X, y = table.drop(columns="label"), table["label"]
+    numbers = X.select_dtypes("number").fillna(0)
+    estimators = {
+        "CompactFIS": (desrun.CompactFIS(n_jobs=1), X),
+        "DynamicEnsemble": (desrun.DynamicEnsemble(n_jobs=1, random_state=0), numbers),
+    }
+    options = {"protocol": "holdout", "n_jobs": 1, "verbose": False}
+    for name, (estimator, rows) in estimators.items():
+        yield f"{name}: evaluate", partial(desrun.evaluate, estimator, (rows, y), **options)
+        yield f"{name}: fit", partial(estimator.fit, rows, y)
+        yield f"{name}: predict_proba", partial(estimator.predict_proba, rows)
+        yield f"{name}: explain", partial(estimator.explain, rows)
+        yield f"{name}: save_model", partial(desrun.save_model, estimator, "estimator")
+        yield f"{name}: load_model", partial(desrun.load_model, "estimator")
+
+
+def sweep_jobs(table):
+    sweep = with_defaults("method=knn,ola,knora_u train_fraction=0.5,1", protocol="3fold")
+    yield "sweep of 6 jobs", partial(command, f"-m {sweep} results_dir=swept")
+    yield "sweep, rerun", partial(command, f"-m {sweep} results_dir=swept")
+    yield "sweep, report", partial(command, "report swept")
+    yield "sweep, report on roc_auc", partial(command, "report swept --measure roc_auc")
+
+
+def stored_jobs(n_runs):
+    """Four methods, on as many small datasets as make `n_runs` runs."""
+    Path("data").mkdir()
+    for number in range(n_runs // 4):
+        rows = table_of(2000, 6, 2).sample(150, random_state=number)
+        rows.to_csv(f"data/set{number}.csv", index=False)
+    sweep = with_defaults("method=knn,ola,knora_u,majority dataset.path=data", protocol="3fold")
+    yield "stored: sweep", partial(command, f"-m {sweep}")
+    yield "stored: sweep, rerun", partial(command, f"-m {sweep}")
+    one_more = with_defaults("method=lca dataset.path=data/set0.csv", protocol="3fold")
+    yield "stored: load_results", partial(desrun.load_results, "results")
+    yield "stored: report", partial(command, "report")
+    yield "stored: report on roc_auc", partial(command, "report --measure roc_auc")
+    yield "stored: one more run", partial(command, one_more)
+
+
+def shape_jobs(shape):
+    table = table_of(*shape)
+    write_files(table)
+    for jobs in (reading_jobs, run_jobs, model_jobs, rule_jobs, python_jobs, sweep_jobs):
+        yield from jobs(table)
+
+
+def cpu_seconds(jobs):
+    """Run the chosen jobs in an empty folder, with their output hidden."""
+    seconds, hidden = {}, io.StringIO()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        contextlib.redirect_stdout(hidden),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        for name, job in jobs:
+            if any(word in name for word in sys.argv[1:] or [""]):
+                started = time.process_time()
+                job()
+                seconds[name] = time.process_time() - started
+                print(name, round(seconds[name], 3), file=sys.__stderr__, flush=True)
+    return seconds
+
+
+def show(title, jobs_of, sizes, *headings):
+    _, base, *larger = (cpu_seconds(jobs_of(size)) for size in sizes)
+    table = Table(title, "job", "CPU seconds", *headings)
+    for name, seconds in base.items():
+        table.row(name, seconds, *(f"{each[name] / seconds:.1f}x" for each in larger))
+
+
+def main():
+    pin_environment()
+    title = "2,000 rows, 20 columns and 3 classes, and the growth with ten times the"
+    show(title, shape_jobs, SHAPES, "rows", "columns", "classes")
+    show("20 stored runs, and the growth with ten times the", stored_jobs, STORED_RUNS, "runs")
+
+
+if __name__ == "__main__":
+    main()
