@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 2000
 _LONGEST_BAR = 40
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def main(argv: list[str]) -> None:
@@ -67,7 +68,7 @@ def _reasons(
     model: "Model", rows: "pd.DataFrame", ids: "pd.DataFrame", output: Path | None
 ) -> None:
     from desrun.cli.outputs import write_table
-    from desrun.cli.reasons import reason_lines
+    from desrun.cli.reasons import reason_text
     from desrun.core.columns import with_ids
 
     if output:
@@ -79,7 +80,7 @@ def _reasons(
         return
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         reasons = model.explain(rows.iloc[start : start + _ROWS_AT_ONCE])
-        _show(reason_lines(_counting_from_one(reasons, start), ids))
+        print(reason_text(_counting_from_one(reasons, start), ids))
 
 
 def _columns(model: "Model", command: ModelCommand, options: argparse.Namespace) -> None:
@@ -111,7 +112,7 @@ def _columns(model: "Model", command: ModelCommand, options: argparse.Namespace)
 def _show(lines: Iterable[str]) -> None:
     from desrun.core.values import printable
 
-    print("\n".join(line if line.isprintable() else printable(line) for line in lines))
+    print("\n".join(map(printable, lines)))
 
 
 def _counting_from_one(reasons: "pd.DataFrame", rows_before: int = 0) -> "pd.DataFrame":
@@ -125,4 +126,4 @@ def _counting_from_one(reasons: "pd.DataFrame", rows_before: int = 0) -> "pd.Dat
 
 
 def _as_cell(value: object) -> object:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+    return _JSON.encode(value) if isinstance(value, list) else value

@@ -1,13 +1,16 @@
 """A model, and its reasons for each row, as lines of text."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby, repeat
-from operator import itemgetter
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from desrun.core.arrays import Array, Ints
 from desrun.core.contract import findings
+from desrun.core.values import printable
 from desrun.fuzzy.describe import percentage
 from desrun.model.model import Model
 
@@ -18,7 +21,14 @@ _NOT_MEASURES = {
     *("answers", "selected"),
 }
 
-Line = dict[Any, Any]
+_Part: TypeAlias = str | Ints | pa.Array
+
+
+class _Lines(NamedTuple):
+    """Lines of one kind, and the row that each is about. There can be millions, hence arrays."""
+
+    rows: pd.Series | Ints
+    texts: pa.Array
 
 
 def overview(model: Model) -> Iterator[str]:
@@ -46,61 +56,118 @@ def overview(model: Model) -> Iterator[str]:
         yield "It decides row by row: add a FILE to see its reasons."
 
 
-def reason_lines(reasons: pd.DataFrame, ids: pd.DataFrame) -> Iterator[str]:
-    """The `reasons` from `Model.explain`, with rows counted from 1, each row under its `ids`."""
+def reason_text(reasons: pd.DataFrame, ids: pd.DataFrame) -> str:
+    """The `reasons` from `Model.explain`, with rows counted from 1, each row under its `ids`.
+
+    The user's text in it cannot steer a terminal.
+    """
     describe = _rules if "rule" in reasons else _selection if "neighbours" in reasons else _blend
-    columns = {str(name): cells.tolist() for name, cells in reasons.items()}
-    # DataFrame.to_dict takes five times as long.
-    records = map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True)))
-    for row, group in groupby(records, itemgetter("row")):
-        lines = list(group)
-        names = _listed(f"{name} {ids[name].iat[row - 1]}" for name in ids)
-        title = f"Row {row} ({names})" if names else f"Row {row}"
-        certainty = f" ({lines[0]['probability']:.2f})" if describe is _blend else ""
-        yield f"{title}: {lines[0]['prediction']}{certainty}"
-        yield from describe(lines)
+    firsts = reasons.drop_duplicates("row")
+    rows = firsts["row"].to_numpy()
+    names = [_filled("{} {}", printable(name), _words(ids[name].iloc[rows - 1])) for name in ids]
+    title = _filled("Row {} ({})", rows, _joined(names)) if names else _filled("Row {}", rows)
+    title = _filled("{}: {}", title, _words(firsts["prediction"]))
+    if describe is _blend:
+        title = _filled("{} ({})", title, _two_decimals(firsts["probability"]))
+    places, texts = zip(_Lines(rows, title), *describe(reasons), strict=True)
+    order = np.argsort(np.concatenate(places), kind="stable")
+    return "\n".join(pa.concat_arrays(texts).take(order).to_pylist())
 
 
-def _rules(lines: list[Line]) -> Iterator[str]:
-    certainty = f"  probability {percentage(lines[0]['probability'])}"
-    if "typical_probability" in lines[0]:
-        certainty += f" (a typical row: {percentage(lines[0]['typical_probability'])})"
-    yield certainty
-    for rank, line in enumerate(lines):
-        if not line["rule"] or not (line["firing"] or rank < _LEADING_REASONS):
-            continue
-        side = "for" if line["effect"] >= 0 else "against"
-        rule = f"rule {line['rule']}, IF {line['conditions']} THEN {line['class']}"
-        yield f"  {abs(line['effect']):.2f} {side:<7}  {rule}"
-        inputs = f"{line['inputs']}, " if line["inputs"] else ""
-        firing = f"firing {line['firing']:.2f} (typically {line['typical_firing']:.2f})"
-        added = f", adds {line['contribution']:.2f}" if line["firing"] else ""
-        yield f"{'':16}{inputs}{firing}{added}"
-    if not any(line["rule"] and line["firing"] for line in lines):
-        yield "  No rule fires, so the baseline decides."
+def _rules(reasons: pd.DataFrame) -> Iterator[_Lines]:
+    firsts = reasons.drop_duplicates("row")
+    certainty = _filled("  probability {}", _words(firsts["probability"], percentage))
+    if "typical_probability" in firsts:
+        typical = _words(firsts["typical_probability"], percentage)
+        certainty = _filled("{} (a typical row: {})", certainty, typical)
+    yield _Lines(firsts["row"], certainty)
+
+    is_leading = reasons.groupby("row").cumcount() < _LEADING_REASONS
+    shown = reasons[(reasons["rule"] > 0) & ((reasons["firing"] > 0) | is_leading)]
+    fired, inputs = shown["firing"].to_numpy() > 0, pa.array(shown["inputs"].astype("str"))
+    lines = _filled(
+        "  {} {}  rule {}, IF {} THEN {}\n                {}firing {} (typically {}){}",
+        _two_decimals(shown["effect"].abs()),
+        pc.if_else(shown["effect"].to_numpy() >= 0, "for    ", "against"),
+        shown["rule"].to_numpy(),
+        _words(shown["conditions"]),
+        _words(shown["class"]),
+        pc.if_else(pc.equal(inputs, ""), "", _filled("{}, ", inputs)),
+        _two_decimals(shown["firing"]),
+        _two_decimals(shown["typical_firing"]),
+        pc.if_else(fired, _filled(", adds {}", _two_decimals(shown["contribution"])), ""),
+    )
+    yield _Lines(shown["row"], lines)
+
+    silent = np.setdiff1d(firsts["row"], shown["row"][fired])
+    yield _Lines(silent, _words(np.full(len(silent), "  No rule fires, so the baseline decides.")))
 
 
-def _selection(lines: list[Line]) -> Iterator[str]:
-    (line,) = lines
-    near = zip(line["neighbours"], line["neighbour_labels"], line["distances"], strict=True)
-    if places := [f"row {row} ({label}, at {distance:.3g})" for row, label, distance in near]:
-        yield f"  neighbours in the training data: {_listed(places)}"
-    if "selected" in line:
-        measures = [name for name in line if name not in _NOT_MEASURES]
-        for member in line["selected"]:
-            figures = (
-                f"{name.replace('_', ' ').removesuffix('s')} {line[name][member - 1]:.3g}"
-                for name in measures
-            )
-            yield f"  member {member} says {line['answers'][member - 1]}: {_listed(figures)}"
-        yield f"  {len(line['selected'])} of {len(line['answers'])} members selected"
+def _selection(reasons: pd.DataFrame) -> Iterator[_Lines]:
+    rows = reasons["row"].to_numpy()
+    near = (_stacked(reasons[name]).T for name in ("neighbours", "neighbour_labels", "distances"))
+    places = [
+        _filled("row {} ({}, at {})", row, _words(label), _three_digits(distance))
+        for row, label, distance in zip(*near, strict=True)
+    ]
+    if places:
+        yield _Lines(rows, _filled("  neighbours in the training data: {}", _joined(places)))
+    if "selected" not in reasons:
+        return
+    weights = _stacked(reasons["weights"])
+    at, member = np.nonzero(weights)
+    figures = [
+        _filled(
+            "{} {}",
+            name.replace("_", " ").removesuffix("s"),
+            _three_digits(_stacked(reasons[name])[at, member]),
+        )
+        for name in reasons.columns
+        if name not in _NOT_MEASURES
+    ]
+    answers = _words(_stacked(reasons["answers"])[at, member])
+    yield _Lines(rows[at], _filled("  member {} says {}: {}", member + 1, answers, _joined(figures)))
+    counts = np.count_nonzero(weights, axis=1), str(weights.shape[1])
+    yield _Lines(rows, _filled("  {} of {} members selected", *counts))
 
 
-def _blend(lines: list[Line]) -> Iterator[str]:
-    (line,) = lines
-    members = (line[name] for name in ("members", "answers", "supports", "weights"))
-    for member, label, support, weight in zip(*members, strict=True):
-        yield f"  {member} says {label}: support {support:.3g}, weight {weight:.3g}"
+def _blend(reasons: pd.DataFrame) -> Iterator[_Lines]:
+    members = reasons.explode(["members", "answers", "supports", "weights"])
+    words = _words(members["members"]), _words(members["answers"])
+    figures = _three_digits(members["supports"]), _three_digits(members["weights"])
+    yield _Lines(members["row"], _filled("  {} says {}: support {}, weight {}", *words, *figures))
+
+
+def _stacked(lists: pd.Series) -> Array:
+    return np.array(lists.tolist())
+
+
+def _filled(template: str, *parts: _Part) -> pa.Array:
+    """As `template.format`, once for each position in the arrays among `parts`."""
+    pairs = zip(template.split("{}"), (*parts, ""), strict=True)
+    return _joined([piece for pair in pairs for piece in pair], "")
+
+
+def _joined(parts: Iterable[_Part], between: str = ", ") -> pa.Array:
+    texts = (pc.cast(part, pa.large_string()) for part in (*parts, between))
+    return pc.binary_join_element_wise(*texts)
+
+
+def _words(values: pd.Series | Array, spell: Callable[[Any], str] = printable) -> pa.Array:
+    """Each of the `values` as text. `spell` is called once for each distinct one."""
+    positions, distinct = pd.factorize(values, use_na_sentinel=False)
+    return pa.array(map(spell, distinct.tolist()), pa.large_string()).take(positions)
+
+
+def _two_decimals(values: pd.Series) -> pa.Array:
+    return _words(values.round(2), "{:z.2f}".format)
+
+
+def _three_digits(values: pd.Series | Array) -> pa.Array:
+    numbers = np.asarray(values, np.float64)
+    sizes = np.where(np.isfinite(numbers) & (abs(numbers) > 1e-300), abs(numbers), 1)
+    scales = 10 ** (2 - np.floor(np.log10(sizes)))
+    return _words(np.round(numbers * scales) / scales, "{:z.3g}".format)
 
 
 def _listed(items: Iterable[object]) -> str:

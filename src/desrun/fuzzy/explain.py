@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from desrun.core.arrays import Array, Bools, Floats, Ints
+from desrun.core.arrays import Bools, Floats, Ints
 from desrun.core.parallel import chunks
 from desrun.core.values import category_text, match_categories, printable
 from desrun.fuzzy.decision import shares
 from desrun.fuzzy.model import RuleModel
-from desrun.fuzzy.rulebase import RuleBase
+from desrun.fuzzy.rulebase import RuleBase, pad_premises
 from desrun.fuzzy.wording import FLAG_WORDS, Wording, category_names
 
 BASELINE = -1
@@ -70,16 +72,17 @@ def explain(
     stretched = [f"{text} (cut short)" for text in premises] if is_stretched.any() else []
     # Categorical, so that a rule's text is held once however many rows fire it.
     texts = pd.Categorical([*premises, *stretched, "(baseline)"])
+    labels = pd.Series(model.classes).array  # Text is converted once, and not for each line.
     return pd.DataFrame(
         {
             "row": row,
-            "prediction": model.classes[winner[row]],
+            "prediction": labels[winner[row]],
             "probability": probabilities[row, winner[row]],
             "typical_probability": model.probabilities(typical_scores[None])[0, winner[row]],
             "rule": rule,
             "conditions": texts[rule + len(premises) * is_stretched],
             "inputs": _inputs(model, cells, values, row, rule),
-            "class": model.classes[k],
+            "class": labels[k],
             "firing": firing,
             "typical_firing": np.append(model.support, 1.0)[rule],
             "contribution": contribution,
@@ -171,22 +174,26 @@ def _strengths(base: RuleBase, values: Floats) -> tuple[Floats, Bools, Floats]:
     return firing, is_stretched, strength
 
 
-def _inputs(model: RuleModel, cells: pd.DataFrame, values: Floats, row: Ints, rule: Ints) -> Array:
+def _inputs(
+    model: RuleModel, cells: pd.DataFrame, values: Floats, row: Ints, rule: Ints
+) -> pd.Series:
     """For each line, the row's cells in the rule's columns, such as "age = 61, smoker = no"."""
     used = model.used_columns.tolist()
-    texts = [_cell_texts(model, j, cells.iloc[:, at], values[j]) for at, j in enumerate(used)]
+    by_column = [_cell_texts(model, j, cells.iloc[:, at], values[j]) for at, j in enumerate(used)]
+    texts = pa.chunked_array(by_column, pa.large_string()).combine_chunks()
     place = {column: at for at, column in enumerate(used)}
     premises = [premise for member in model.members for premise in member.literal_lists()]
-    places = [list(dict.fromkeys(place[one.column] for one in premise)) for premise in premises]
-    inputs = np.full(len(row), "", dtype=object)
-    for number, lines in pd.Series(rule).groupby(rule).indices.items():
-        if number != BASELINE and places[number]:
-            columns = [texts[at][row[lines]] for at in places[number]]
-            inputs[lines] = list(map(", ".join, zip(*columns, strict=True)))
-    return inputs
+    # The baseline is rule -1, and so takes the last premise, which is empty.
+    places = pad_premises(
+        list(dict.fromkeys(place[one.column] for one in premise)) for premise in (*premises, ())
+    )[rule]
+    is_filled = places >= 0
+    own = texts.take((places * len(cells) + row[:, None])[is_filled])
+    lists = pa.LargeListArray.from_arrays(np.append(0, is_filled.sum(axis=1).cumsum()), own)
+    return pd.Series(pc.binary_join(lists, pa.scalar(", ", texts.type)), dtype="str")
 
 
-def _cell_texts(model: RuleModel, column: int, cells: pd.Series, numbers: Floats) -> Array:
+def _cell_texts(model: RuleModel, column: int, cells: pd.Series, numbers: Floats) -> pa.Array:
     known = model.columns.categories[column]
     positions, distinct = pd.factorize(numbers if known is None else cells)
     if known is None:
@@ -200,7 +207,5 @@ def _cell_texts(model: RuleModel, column: int, cells: pd.Series, numbers: Floats
             for cell, code in zip(distinct, match_categories(distinct, known), strict=True)
         ]
     name = printable(model.columns.names[column])
-    # A missing cell is at position -1, and so takes the last text.
-    texts = [*(f"{name} = {word}" for word in words), f"{name} is missing"]
-    found: Array = np.array(texts, dtype=object)[positions]
-    return found
+    texts = pc.binary_replace_slice(pa.array(words, pa.large_string()), 0, 0, f"{name} = ")
+    return texts.take(pa.array(positions, mask=positions < 0)).fill_null(f"{name} is missing")
