@@ -24,12 +24,23 @@ def test_a_shared_value_is_computed_once_but_charged_every_time():
         assert shared(lambda: (np.arange(3.0),), compute) == 1
 
 
-def test_the_least_recently_used_value_leaves_a_full_memo():
-    computed = []
-    with Memo(200).active():
-        for key in "abacab":
-            shared(lambda key=key: (key,), lambda key=key: computed.append(key) or np.zeros(10))
-    assert computed == list("abcb")
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [("abacab", "abcb"), ("XabcX", "Xabc"), ("X" + "ab" * 20 + "X", "X" + "ab" * 5 + "X")],
+    ids=["of equals, the least recent leaves", "a costly one stays", "unless it is not used"],
+)
+def test_a_full_memo_keeps_what_saves_the_most_time(keys, expected):
+    now, computed = [0.0], []
+
+    def compute(key):
+        now[0] += 5 if key == "X" else 1
+        computed.append(key)
+        return np.zeros(10)
+
+    with Memo(200, timer=lambda: now[0]).active():
+        for key in keys:
+            shared(lambda key=key: (key,), lambda key=key: compute(key))
+    assert "".join(computed) == expected
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -2,20 +2,34 @@
 
 import hashlib
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 _Value = TypeVar("_Value")
 _active: ContextVar["Memo | None"] = ContextVar("memo", default=None)
+# A smaller value still counts as this large, or it would never be worth dropping.
+_LEAST_BYTES = 2**20
+# A full store is cut to this share of its bound, so that it is seldom sorted.
+_SHARE_KEPT = 0.9
+
+
+class _Entry(NamedTuple):
+    value: Any
+    seconds: float
+    size: int
+    worth: float
 
 
 class Memo:
-    """Keeps the most recently used values, each with the seconds that it took to compute.
+    """Keeps values, each with the seconds that it took to compute.
+
+    When it is full, it drops those that save the fewest seconds for each byte. A value that is
+    used starts from the worth of the last one dropped, so one that is no longer used leaves in
+    the end. This is GreedyDual-Size (Cao and Irani 1997).
 
     `clock()` advances by a value's recorded cost on every hit, so a timing taken with it is what
     the work would have cost alone. `timer` is the underlying clock.
@@ -26,7 +40,8 @@ class Memo:
         self.saved_seconds = 0.0
         self._timer = timer
         self._bytes = 0
-        self._entries: OrderedDict[bytes, tuple[Any, float, int]] = OrderedDict()
+        self._entries: dict[bytes, _Entry] = {}
+        self._dropped_worth = 0.0
 
     def clock(self) -> float:
         return self._timer() + self.saved_seconds
@@ -42,19 +57,27 @@ class Memo:
 
     def get(self, key: bytes, compute: Callable[[], _Value]) -> _Value:
         if key in self._entries:
-            self._entries.move_to_end(key)
-            value, seconds, _ = self._entries[key]
+            value, seconds, size, _ = self._entries.pop(key)
+            self._bytes -= size
             self.saved_seconds += seconds
-            return cast(_Value, value)
-        start = self.clock()
-        computed = compute()
-        size = _size(computed)
+        else:
+            start = self.clock()
+            value = compute()
+            seconds, size = self.clock() - start, _size(value)
         if size <= self.max_bytes:
-            self._entries[key] = (computed, self.clock() - start, size)
+            worth = self._dropped_worth + seconds / max(size, _LEAST_BYTES)
+            self._entries[key] = _Entry(value, seconds, size, worth)
             self._bytes += size
-            while self._bytes > self.max_bytes:
-                self._bytes -= self._entries.popitem(last=False)[1][2]
-        return computed
+        if self._bytes > self.max_bytes:
+            self._make_room()
+        return cast(_Value, value)
+
+    def _make_room(self) -> None:
+        for key, entry in sorted(self._entries.items(), key=lambda item: item[1].worth):
+            if self._bytes <= _SHARE_KEPT * self.max_bytes:
+                return
+            del self._entries[key]
+            self._bytes, self._dropped_worth = self._bytes - entry.size, entry.worth
 
 
 def shared(key: Callable[[], tuple[Any, ...]], compute: Callable[[], _Value]) -> _Value:
