@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from desrun import load_model
 from desrun.cli import outputs
-from desrun.core.spreadsheet import read_text, write_csv
+from desrun.core.spreadsheet import read_text
 from desrun.data import read_dataset
 from tests.cli.commands import write
 from tests.model.patients import patients
@@ -135,13 +135,14 @@ def test_rules_are_shown_from_inside_a_search(desrun):
 
 
 def test_of_two_writers_to_one_file_the_later_ones_rows_remain_whole(desrun, train, monkeypatch):
-    def overtaken(rows, draft):
-        monkeypatch.setattr(outputs, "write_csv", write_csv)
-        write_csv(rows, draft)
+    def overtaken(rows):
+        monkeypatch.setattr(outputs, "_as_csv", as_csv)
+        yield from as_csv(rows)
         assert desrun("predict", "m", DATA, "-o", "out.csv").status == 0
 
     train("method=knn", "-o", "m")
-    monkeypatch.setattr(outputs, "write_csv", overtaken)
+    as_csv = outputs._as_csv
+    monkeypatch.setattr(outputs, "_as_csv", overtaken)
     assert desrun("predict", "m", "new.csv", "-o", "out.csv").status == 0
     assert Path("out.csv").read_text(encoding="utf-8") == desrun("predict", "m", "new.csv").out
 

@@ -1,19 +1,24 @@
 """Where the commands on a model write."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from desrun.core.errors import InputError
 from desrun.core.files import replacing
-from desrun.core.spreadsheet import write_csv
+from desrun.core.parallel import chunks
+from desrun.core.spreadsheet import for_a_spreadsheet
 from desrun.core.values import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_LINES_AT_ONCE = 50_000
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
@@ -29,13 +34,15 @@ def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
 def write_table(table: pd.DataFrame, output: Path | None) -> None:
     """Write `table` as CSV to the file `output`, or to standard output if that is None."""
     if output is None:
-        write_csv(_for_a_terminal(table) if sys.stdout.isatty() else table, sys.stdout)
+        parts = _as_csv(_for_a_terminal(table) if sys.stdout.isatty() else table)
+        sys.stdout.writelines(part.decode() for part in parts)
     elif output.exists() and not output.is_file():  # A pipe or a device cannot be replaced.
-        write_csv(table, output)
+        with output.open("wb") as file:
+            file.writelines(_as_csv(table))
     else:
         output.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(output) as draft:
-            write_csv(table, draft)
+        with replacing(output) as draft, draft.open("wb") as file:
+            file.writelines(_as_csv(table))
         print(f"Wrote {len(table):,} rows to {output}", file=sys.stderr)
 
 
@@ -53,6 +60,21 @@ def write_picture(figure: "Figure", output: Path) -> None:
         figure.savefig(draft, format=output.suffix[1:].lower(), dpi=150)
     pyplot.close(figure)
     print(f"Drew {output}", file=sys.stderr)
+
+
+def _as_csv(table: pd.DataFrame) -> Iterator[bytes]:
+    """The file, a part at a time. Arrow writes ten times as fast as pandas."""
+    safe = for_a_spreadsheet(table)
+    yield safe[:0].to_csv(index=False, lineterminator="\n").encode()
+    columns = [one if one.dtype.kind in "iuf" else one.astype("str") for _, one in safe.items()]
+    # Arrow puts quotes around every text, or around none.
+    is_plain = not any(one.str.contains('[",\r\n]').any() for one in columns if one.dtype == "str")
+    options = csv.WriteOptions(include_header=False, quoting_style="none" if is_plain else "needed")
+    cells = pa.table(list(map(pa.array, columns)), list(map(str, safe.columns)))
+    for lines in chunks(len(safe), _LINES_AT_ONCE):
+        part = pa.BufferOutputStream()
+        csv.write_csv(cells[lines], part, options)
+        yield part.getvalue().to_pybytes()
 
 
 def _for_a_terminal(table: pd.DataFrame) -> pd.DataFrame:

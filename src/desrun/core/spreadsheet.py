@@ -21,11 +21,20 @@ def read_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_csv(frame: pd.DataFrame, target: Path | IO[str], **options: Any) -> None:
+def for_a_spreadsheet(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with `as_text` applied to its cells and its headings."""
     safe = frame.copy(deep=False)
     for position, (_, column) in enumerate(frame.items()):
         if not pd.api.types.is_numeric_dtype(column):
-            risky = {cell: as_text(cell) for cell in column.unique() if as_text(cell) is not cell}
-            if risky:
-                safe.isetitem(position, column.astype(object).replace(risky))
-    safe.rename(columns=as_text).to_csv(target, index=False, lineterminator="\n", **options)
+            # Searching them all at once leaves few cells for Python to look at.
+            is_suspect = column.astype("str").str.match(_FORMULA.pattern).to_numpy()
+            if is_suspect.any():
+                cells = column.to_numpy(object, copy=True)
+                cells[is_suspect] = [as_text(cell) for cell in cells[is_suspect]]
+                safe.isetitem(position, cells)
+    return safe.rename(columns=as_text)
+
+
+def write_csv(frame: pd.DataFrame, target: Path | IO[str], **options: Any) -> None:
+    """Write `frame`, safe for a spreadsheet, with the `options` of `DataFrame.to_csv`."""
+    for_a_spreadsheet(frame).to_csv(target, index=False, lineterminator="\n", **options)
