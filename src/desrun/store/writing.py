@@ -129,6 +129,10 @@ class RunWriter:
 
         locks = self.path.parents[1] / ".locks"
         locks.mkdir(parents=True, exist_ok=True)
+        if not (attributes := locks.with_name(".gitattributes")).exists():
+            # On Windows, Git would change the line ends, and so break the checksums.
+            with replacing(attributes) as draft:
+                draft.write_text("/*/*-seed*/* -text\n", encoding="utf-8")
         lock = FileLock(locks / self.path.name)
         try:
             lock.acquire(blocking=False)

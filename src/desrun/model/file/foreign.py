@@ -96,6 +96,8 @@ def _is_scikit_learns(name: str) -> bool:
     module, _, short = name.rpartition(".")
     if module.startswith("sklearn.feature_selection.") and short in _COLUMN_TESTS:
         return True
+    if module == "_loss":  # scikit-learn 1.6 misnames the module of its compiled losses.
+        return getattr(import_module("sklearn._loss._loss"), short, object).__module__ == module
     if not module.startswith(("sklearn.", "imblearn.")) or {"tests", "externals"} & set(
         module.split(".")
     ):
