@@ -4,6 +4,7 @@ import io
 import re
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -146,3 +147,48 @@ def test_the_size_curve_is_printed_and_written(desrun, train):
     curve = pd.read_csv("sizes.csv")
     assert curve["brier"].iloc[0] > curve["brier"].iloc[-1]
     assert "needs method=compactfis" in desrun("sizes", *data, "method=knn").err
+
+
+@everywhere
+def test_every_interface_reads_other_spellings_and_marks_of_gaps_alike(desrun, run, tmp_path):
+    rng = np.random.default_rng(0)
+    city = rng.choice(["Oslo", "São Paulo", "Évora", "Lima", "lima", "a"], 600)
+    old = pd.DataFrame({"city": city, "age": rng.integers(20, 80, 600)})
+    old["sick"] = np.isin(city, ["Oslo", "São Paulo", "Évora", "Lima", "a"]) & (old["age"] > 40)
+    old.to_csv("old.csv", index=False)
+    settings = "dataset.path=old.csv", "dataset.target=sick", "dataset.missing=[-999,unknown]"
+    assert desrun("train", "method=chi", *settings, "-o", "m").status == 0
+    model = load_model("m")
+
+    same = {" OSLO": "Oslo", "oslo.": "Oslo", "SÃO  PAULO": "São Paulo", "ÉVORA": "Évora"}
+    same |= {"évora": "Évora", "LIMA": "lima", "Lima": "Lima", "A": "Rome"}
+    gaps = {"?": None, "NA": None, "unknown": None}
+    given = pd.DataFrame({"city": [*same, *gaps, "Oslo"], "age": [70] * 11 + [-999]})
+    clean = given.assign(city=given["city"].replace(same | gaps), age=[70] * 11 + [np.nan])
+    with warnings.catch_warnings(action="ignore"):
+        expected = model.estimator.predictions(clean)
+        assert expected["prediction"].nunique() == 2
+        assert_same(model.predictions(given), expected)
+        assert_same(model.estimator.predictions(given[: len(same)]), expected[: len(same)])
+    assert_same(run(model, given, tmp_path), expected)
+
+
+@pytest.mark.parametrize("settings", [[], ["features=k_best", "features.k=2"]], ids=str)
+def test_floats_in_memory_get_the_answers_of_their_file(desrun, settings):
+    rows = pd.DataFrame(np.random.default_rng(0).random((200, 5)).round(3), columns=list("abcde"))
+    rows.assign(label=rows["d"] > 0.5).to_csv("old.csv", index=False)
+    desrun("train", "method=chi", "dataset.path=old.csv", *settings, "-o", "m")
+    model = load_model("m")
+    assert_same(model.predictions(rows.iloc[:, ::-1]), model.predictions("old.csv"))
+
+
+@pytest.mark.parametrize("label", ["plain", "a, b", 'say "no"', "two\nlines", True])
+def test_written_predictions_read_back(desrun, label):
+    rows = pd.DataFrame({"x": np.random.default_rng(0).random(60)})
+    labels = [label if x > 0.5 else (False if label is True else "other") for x in rows["x"]]
+    rows.to_csv("new.csv", index=False)
+    model = Model.of(AutoFIS().fit(rows, labels))
+    model.save("m")
+    text = desrun("predict", "m", "new.csv").out
+    assert_same(table(text), model.predictions("new.csv"))
+    assert ('"' in text) == (label not in ("plain", True))

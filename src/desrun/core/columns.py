@@ -15,7 +15,7 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_object_dtype, is_str
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError, nearest
-from desrun.core.values import distinct_categories, match_categories
+from desrun.core.values import distinct_categories, match_cells
 
 Rows: TypeAlias = pd.DataFrame | ArrayLike
 """A table of rows. Sparse matrices, and Polars and Arrow tables, serve too."""
@@ -110,7 +110,7 @@ class Columns:
                     f"X lacks {len(absent)} of the columns that {owner} needs, "
                     f"such as {absent[0]!r}; its nearest is {nearest(absent[0], given)!r}"
                 )
-            return table.iloc[:, [position[name] for name in names]]
+            return table if given == names else table.iloc[:, [position[name] for name in names]]
         if table.shape[1] != len(self.names):
             raise InputError(
                 f"X has {table.shape[1]} features, "
@@ -232,7 +232,7 @@ def _categories(column: pd.Series) -> list[str]:
 def _codes(column: pd.Series, known: list[str]) -> Floats:
     cells, distinct = pd.factorize(column)
     # A missing cell is -1 in `cells`, and so takes the last entry.
-    codes: Floats = np.append(match_categories(distinct, known), np.nan)[cells]
+    codes: Floats = np.append(match_cells(distinct, known), np.nan)[cells]
     return codes
 
 

@@ -1,7 +1,7 @@
 """Users' values as text: when two spellings are one value, and how to show one safely."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 import numpy as np
@@ -98,6 +98,36 @@ def match_categories(values: Iterable[object], known: Iterable[object]) -> Ints:
         for value in values
     ]
     return np.array(positions, dtype=np.intp)
+
+
+def folded(word: str) -> str:
+    """The same for two spellings of one word. Lone letters keep their case: a is not A."""
+    key = " ".join(normalize("NFKC", word).casefold().removesuffix(".").split())
+    return key if len(key) > 1 else word
+
+
+def match_cells(cells: Iterable[object], known: Sequence[str]) -> Ints:
+    """As `match_categories`, but a cell that matches none may differ in letter case or spacing.
+
+    Parameters
+    ----------
+    cells : iterable
+        The unique cells of a feature, in rows to predict.
+    known : list of str
+        Its categories in training.
+
+    Examples
+    --------
+    >>> match_cells([" OSLO", "lima", "Lima", "Rome"], ["Lima", "Oslo", "lima"]).tolist()
+    [1, 2, 0, -1]
+    """
+    listed = list(cells)
+    positions = match_categories(listed, known)
+    if len(unseen := np.flatnonzero(positions < 0)) and known:
+        words = (folded(category_text(listed[at])) for at in unseen)
+        found = match_categories(words, [*map(folded, known), *known])
+        positions[unseen] = np.where(found < 0, -1, found % len(known))
+    return positions
 
 
 def printable(value: object) -> str:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from desrun.core.arrays import Array, Floats, Ints
 from desrun.core.errors import InputError, check_choice
-from desrun.core.values import distinct_categories, match_categories, value_key
+from desrun.core.values import distinct_categories, match_cells, value_key
 from desrun.data import limits
 
 # Two rows of different categories differ in two indicators, and are then at distance 1.
@@ -205,7 +205,7 @@ def _seen(column: pd.Series) -> list[str]:
 
 def _codes(column: pd.Series, seen: list[str]) -> Ints:
     codes, values = pd.factorize(column)
-    return np.asarray(np.append(match_categories(values, seen), -1)[codes])
+    return np.asarray(np.append(match_cells(values, seen), -1)[codes])
 
 
 def _as_numbers(column: pd.Series) -> Floats:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from desrun.core.arrays import Bools, Floats, Ints
 from desrun.core.parallel import chunks
-from desrun.core.values import category_text, match_categories, printable
+from desrun.core.values import category_text, match_cells, printable
 from desrun.fuzzy.decision import shares
 from desrun.fuzzy.model import RuleModel
 from desrun.fuzzy.rulebase import RuleBase, pad_premises
@@ -204,7 +204,7 @@ def _cell_texts(model: RuleModel, column: int, cells: pd.Series, numbers: Floats
         names = category_names(known)
         words = [
             names[code] if code >= 0 else f"{printable(category_text(cell))} (unseen)"
-            for cell, code in zip(distinct, match_categories(distinct, known), strict=True)
+            for cell, code in zip(distinct, match_cells(distinct, known), strict=True)
         ]
     name = printable(model.columns.names[column])
     texts = pc.binary_replace_slice(pa.array(words, pa.large_string()), 0, 0, f"{name} = ")

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
@@ -19,6 +20,7 @@ from desrun.core.errors import InputError
 from desrun.core.parallel import limited_threads
 from desrun.data import Dataset, Encoder, Schema, read_dataset, read_rows
 from desrun.data.dataset import FileLayout
+from desrun.data.reading.numbers import GAPS
 from desrun.data.reading.table import numbered_names
 
 if TYPE_CHECKING:
@@ -171,7 +173,7 @@ class Model:
 
         rules, path = self.rule_classifier().rule_model_, Path(path)
         step = last_step(self.estimator) if path.suffix.lower() in CODE_SUFFIXES else None
-        export_rules(rules, path, id_names(ids), step)
+        export_rules(rules, path, id_names(ids), step, (*GAPS, *self.schema.layout.missing))
 
     def refit(self, data: "Dataset | str | Path", rules: "EditedRules", **options: Any) -> Self:
         """A new CompactFIS model of exactly the edited `rules`, with their weights fitted again.
@@ -249,7 +251,7 @@ class Model:
         else:
             copies = id_columns(X, ids)
             if fitted_on is None:  # Otherwise the estimator was fitted on cells such as these.
-                X = read_rows(X, self._schema_for(X), set(needed), ())[0]
+                X = self._as_in_training(X, needed)
         if isinstance(X, pd.DataFrame) and fitted_on == "table":
             X = X.rename(columns=str)
             if missing := [name for name in needed if name not in X.columns]:
@@ -270,11 +272,20 @@ class Model:
             "missing": list(schema.layout.missing),
         }
 
-    def _schema_for(self, X: Rows) -> Schema:
-        """Numbers in memory have no percent signs; they are on the scale that reading gives."""
-        layout = self.schema.layout
-        if not layout.percent:
-            return self.schema
-        text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else ()
-        signed = tuple(name for name in layout.percent if name in text)
-        return replace(self.schema, layout=replace(layout, percent=signed))
+    def _as_in_training(self, X: Rows, needed: list[str]) -> pd.DataFrame:
+        """The `needed` columns of rows in memory, read as the training file's were."""
+        schema, layout = self.schema, self.schema.layout
+        is_table = isinstance(X, pd.DataFrame)
+        taken = list(schema.features) if wrapped(self.estimator) else needed
+        if is_table and not layout.missing and schema.categorical.keys().isdisjoint(taken):
+            # Reading would only copy floats, and take longer than the answer for one row does.
+            with suppress(KeyError):
+                own = X[taken]
+                if list(own.dtypes) == [np.float64] * len(taken) and not own.empty:
+                    return own
+        if layout.percent:
+            # Numbers in memory have no percent signs; they are on the scale that reading gives.
+            text = X.select_dtypes(exclude="number") if is_table else ()
+            signed = tuple(name for name in layout.percent if name in text)
+            schema = replace(schema, layout=replace(layout, percent=signed))
+        return read_rows(X, schema, set(needed), ())[0]

@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from desrun.core.arrays import Array, Ints
 from desrun.core.errors import InputError
-from desrun.core.values import match_categories
+from desrun.core.values import folded, match_categories
 from desrun.data import limits
 from desrun.data.reading.cells import as_categories, as_text, count_values
 from desrun.data.reading.kinds import holds_dates
 from desrun.data.reading.names import PROSE, as_words
 from desrun.data.reading.numbers import GAPS, NUMBER, matches
-from desrun.data.reading.table import LABEL_NAMES, RawTable, TextColumn, folded, listed, quoted
+from desrun.data.reading.table import LABEL_NAMES, RawTable, TextColumn, listed, quoted
 
 _INTEGER = r"0|-?[1-9][0-9]{0,17}"
 

@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from desrun.core.arrays import Floats
 from desrun.core.errors import InputError
-from desrun.core.values import match_categories
+from desrun.core.values import match_cells
 from desrun.data.reading.cells import as_categories, as_numbers, as_text, unit_of
 from desrun.data.reading.formats import read_table
 from desrun.data.reading.kinds import is_empty
 from desrun.data.reading.numbers import GAPS
 from desrun.data.reading.options import FormatOptions
 from desrun.data.reading.source import DataFile
-from desrun.data.reading.table import RawTable, folded, listed, numbered_names
+from desrun.data.reading.table import RawTable, listed, numbered_names
 from desrun.data.schema import Schema
 
 
@@ -90,10 +90,9 @@ def _categories(table: RawTable, at: int, known: tuple[str, ...], literal: bool)
     if known:
         text = as_text(table.columns[at])
         words, gaps = text.words.to_pylist(), {*GAPS, *table.missing}
-        spellings = {folded(word): word for word in known}
         respelt = [
-            word if word in gaps else known[to] if to >= 0 else spellings.get(folded(word), word)
-            for word, to in zip(words, match_categories(words, known), strict=True)
+            word if word in gaps or to < 0 else known[to]
+            for word, to in zip(words, match_cells(words, known), strict=True)
         ]
         text = replace(text.respelt(pa.array(respelt)), known=known)
         table, at = replace(table, columns=[text]), 0

@@ -206,12 +206,6 @@ def _plain(word: str) -> str:
     return normalize("NFC", word).replace("\u00a0", " ")
 
 
-def folded(word: str) -> str:
-    """The same for two spellings of one word. Lone letters keep their case: a is not A."""
-    key = " ".join(normalize("NFKC", word).casefold().removesuffix(".").split())
-    return key if len(key) > 1 else word
-
-
 def listed(words: Collection[str], most: int = 10) -> str:
     """The first words, quoted, for a message."""
     more = f" and {len(words) - most} more" if len(words) > most else ""

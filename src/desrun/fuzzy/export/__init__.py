@@ -10,8 +10,8 @@ from desrun.core.spreadsheet import write_csv
 from desrun.fuzzy.describe import as_sheet, as_text
 from desrun.fuzzy.export.document import as_document
 from desrun.fuzzy.export.program import LastStep
-from desrun.fuzzy.export.python import as_python
-from desrun.fuzzy.export.sql import as_sql
+from desrun.fuzzy.export.python import PythonProgram, as_python
+from desrun.fuzzy.export.sql import SqlProgram, as_sql
 from desrun.fuzzy.model import RuleModel
 
 CODE_SUFFIXES = (".sql", ".py")
@@ -19,7 +19,11 @@ SUFFIXES = (".txt", ".csv", ".json", *CODE_SUFFIXES)
 
 
 def export_rules(
-    model: RuleModel, path: Path, ids: Sequence[str] = (), last_step: LastStep | None = None
+    model: RuleModel,
+    path: Path,
+    ids: Sequence[str] = (),
+    last_step: LastStep | None = None,
+    missing: Sequence[str] = (),
 ) -> None:
     """Write `model` in the format that the suffix of `path` names.
 
@@ -31,6 +35,8 @@ def export_rules(
         Columns for SQL or Python to copy from each row to its result.
     last_step : callable, optional
         What SQL or Python does with the rules' probabilities.
+    missing : list of str, optional
+        Words and numbers that SQL or Python takes for a missing cell.
     """
     suffix = path.suffix.lower()
     check_choice("the rule file's suffix", suffix, SUFFIXES)
@@ -46,7 +52,9 @@ def export_rules(
             text = json.dumps(as_document(model), indent=2, ensure_ascii=False, default=str) + "\n"
         elif suffix == ".txt":
             text = as_text(model)
+        elif suffix == ".sql":
+            text = as_sql(SqlProgram(model, last_step, missing), ids)
         else:
-            text = (as_sql if suffix == ".sql" else as_python)(model, ids, last_step)
+            text = as_python(PythonProgram(model, last_step, missing), ids)
         # Line ends are kept as they are, since one may be part of a category's name.
         draft.write_text(text, encoding="utf-8", newline="")

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from desrun.core.values import value_key
+from desrun.core.values import folded, match_cells, value_key
 from desrun.fuzzy.intervals import sharp_bound
 from desrun.fuzzy.model import RuleModel
 from desrun.fuzzy.rulebase import RuleBase
@@ -42,9 +43,13 @@ class Program(ABC):
     model : RuleModel
     last_step : callable, optional
         A calibration or a decision that follows the rules.
+    missing : list of str, optional
+        Words and numbers that stand for a missing cell, unless they are a known category.
 
     Attributes
     ----------
+    missing_words : list of str
+    missing_numbers : list of float
     formulas : list of Assignment
         In an order in which they can be computed.
     results : dict
@@ -54,8 +59,13 @@ class Program(ABC):
     AND: str
     EQUALS: str
 
-    def __init__(self, model: RuleModel, last_step: LastStep | None = None) -> None:
+    def __init__(
+        self, model: RuleModel, last_step: LastStep | None = None, missing: Sequence[str] = ()
+    ) -> None:
         self.model = model
+        self.missing_words = list(dict.fromkeys(["", *missing]))
+        numbers = pd.to_numeric(self.missing_words, errors="coerce")
+        self.missing_numbers: list[float] = numbers[np.isfinite(numbers)].tolist()
         self.formulas: list[Assignment] = []
         self._wording = Wording(model)
         self._by_frequency = np.argsort(-model.priors, kind="stable").tolist()
@@ -77,7 +87,7 @@ class Program(ABC):
 
     @abstractmethod
     def read_category(self, column: str, codes: dict[str, int], unseen: int | None) -> str:
-        """The code of the cell's spelling in `codes`; otherwise `unseen`, or missing."""
+        """The code of the cell's own or else `folded` spelling; otherwise `unseen`, or missing."""
 
     @abstractmethod
     def is_missing(self, name: str) -> str:
@@ -120,7 +130,10 @@ class Program(ABC):
         codes = _spellings(categories)
         if model.unseen_is_missing:
             return self.define("cell", self.read_category(name, codes, None))
-        codes = {text: code for text, code in codes.items() if code in mentioned or not text}
+        # Any other category is as good as unseen, unless it would then be read as something else.
+        needed = {folded(text) for text, code in codes.items() if code in mentioned}
+        needed.update(map(folded, self.missing_words))
+        codes = {text: code for text, code in codes.items() if folded(text) in needed}
         return self.define("cell", self.read_category(name, codes, -1))
 
     def _degree(self, literal: Literal) -> str:
@@ -258,5 +271,9 @@ def _spellings(categories: list[str]) -> dict[str, int]:
         if truth := {"0": "false", "1": "true"}.get(key):
             forms += [truth, truth.title(), truth.upper()]
         for form in forms:
+            codes.setdefault(form, code)
+    loose = [form for text in categories for form in (folded(text), text.lower())]
+    for form, code in zip(loose, match_cells(loose, categories).tolist(), strict=True):
+        if code >= 0:
             codes.setdefault(form, code)
     return dict(sorted(codes.items(), key=lambda item: item[1]))

@@ -1,14 +1,21 @@
 """A rule model as a Python function that needs only the standard library."""
 
+import inspect
 from collections.abc import Sequence
 
-from desrun.fuzzy.export.program import LastStep, Program
-from desrun.fuzzy.model import RuleModel
+from desrun.core.values import folded
+from desrun.fuzzy.export.program import Program
 
 _HEAD = '''"""A fuzzy rule classifier, exported by desrun. It needs only Python."""
 
 from math import exp, isfinite, log
+from unicodedata import normalize
 
+MISSING_WORDS = {words!r}
+MISSING_NUMBERS = {numbers!r}
+
+
+{folded}
 
 def is_empty(cell):
     """None, and the missing values of numpy and pandas."""
@@ -17,17 +24,18 @@ def is_empty(cell):
 
 def number(cell):
     """The cell as a float, or None if it is missing."""
-    if isinstance(cell, str):
-        cell = {"": None, "true": 1, "false": 0}.get(cell.strip().lower(), cell)
-    return float(cell) if not is_empty(cell) and isfinite(float(cell)) else None
+    if is_empty(cell) or str(cell).strip() in MISSING_WORDS:
+        return None
+    value = float(dict(true=1, false=0).get(str(cell).strip().lower(), cell))
+    return value if isfinite(value) and value not in MISSING_NUMBERS else None
 
 
 def category(cell, codes, unseen):
     """The category's code, or None if it is missing."""
-    if is_empty(cell):
-        return None
     text = str(cell).strip(" ")
-    return codes.get(text, unseen if text else None)
+    if is_empty(cell) or (text in MISSING_WORDS and text not in codes):
+        return None
+    return codes.get(text, codes.get(folded(text), unseen))
 
 
 def predict(row):
@@ -68,13 +76,18 @@ class PythonProgram(Program):
         return f"log({text})"
 
 
-def as_python(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> str:
-    """The source of a module whose `predict(row)` gives `model`'s answer, after the row's `ids`."""
-    program, lines = PythonProgram(model, last_step), []
+def as_python(program: PythonProgram, ids: Sequence[str]) -> str:
+    """The source of a module whose `predict(row)` gives a model's answer, after the row's `ids`."""
+    head = _HEAD.format(
+        words=program.missing_words,
+        numbers=program.missing_numbers,
+        folded=inspect.getsource(folded),
+    )
+    lines = []
     for name, text, comment in program.formulas:
         if comment:
             lines.append(f"# {comment}")
         lines.append(f"{name} = {text}")
     results = {name: f"row[{name!r}]" for name in ids} | program.results
     lines += ["return {", *(f"    {name!r}: {text}," for name, text in results.items()), "}"]
-    return _HEAD + "".join(f"    {line}\n" for line in lines)
+    return head + "".join(f"    {line}\n" for line in lines)

@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from desrun.core.errors import InputError
-from desrun.fuzzy.export.program import Assignment, LastStep, Program
-from desrun.fuzzy.model import RuleModel
+from desrun.fuzzy.export.program import Assignment, Program
 
 # Without an OFFSET, SQLite pastes each formula into every place that uses it, step after step.
 _FENCE = "LIMIT 1000000000000000 OFFSET 0"
@@ -38,19 +37,37 @@ class SqlProgram(Program):
         cell = _column(column)
         text = f"CAST({cell} AS TEXT)"
         is_number = f"SUBSTR(LTRIM({text}, ' +-.'), 1, 1) BETWEEN '0' AND '9'"
-        cases = [(is_number, f"CAST({cell} AS DOUBLE PRECISION)")]
+        value = f"CAST({cell} AS DOUBLE PRECISION)"
+        for mark in self.missing_numbers:
+            value = f"NULLIF({value}, {self.number(mark)})"
+        cases = [(is_number, value)]
         if may_be_flag:
             cases += [(f"LOWER({text}) = 'true'", "1e0"), (f"LOWER({text}) = 'false'", "0e0")]
         return self.choose(cases, "NULL")
 
     def read_category(self, column: str, codes: dict[str, int], unseen: int | None) -> str:
         cell = _column(column)
-        answers = {text: str(code) for text, code in codes.items()}
-        answers.setdefault("", "NULL")
-        cases = " ".join(f"WHEN {self.label(text)} THEN {code}" for text, code in answers.items())
-        otherwise = "NULL" if unseen is None else unseen
-        code = f"CASE TRIM(CAST({cell} AS TEXT), ' ') {cases} ELSE {otherwise} END"
+        text = f"TRIM(CAST({cell} AS TEXT), ' ')"
+        # SQLite's LOWER changes only the letters A to Z, as that of bytes does.
+        lowered = {
+            form.encode().lower().decode(): code
+            for word, code in codes.items()
+            if word == word.lower() and len(word) > 1
+            for form in (word, word.upper(), word.title(), word.capitalize())
+        }
+        loose = self._look_up(f"LOWER(REPLACE(RTRIM({text}, '.'), '  ', ' '))", lowered, unseen)
+        code = self._look_up(text, dict.fromkeys(self.missing_words) | codes, loose)
         return self.choose([(self.is_missing(cell), "NULL")], code)
+
+    def _look_up(
+        self, text: str, codes: Mapping[str, int | None], otherwise: str | int | None
+    ) -> str:
+        whens = (
+            f"WHEN {self.label(word)} THEN {'NULL' if code is None else code}"
+            for word, code in codes.items()
+        )
+        last = "NULL" if otherwise is None else str(otherwise)
+        return f"CASE {text} {' '.join(whens)} ELSE {last} END" if codes else last
 
     def is_missing(self, name: str) -> str:
         return f"{name} IS NULL"
@@ -82,13 +99,13 @@ class SqlProgram(Program):
         return f"LN({text})"
 
 
-def as_sql(model: RuleModel, ids: Sequence[str], last_step: LastStep | None) -> str:
+def as_sql(program: SqlProgram, ids: Sequence[str]) -> str:
     """One SELECT on a table named data, giving `ids`, `prediction` and `probability_<class>`."""
+    model = program.model
     names = {*ids, *model.used_names}
     for name, count in Counter(name.encode().lower() for name in names).items():
         if count > 1:
             raise InputError(f"SQL cannot tell apart the {count} columns named {name.decode()!r}")
-    program = SqlProgram(model, last_step)
     copies = [Assignment(f"id_{at}", _column(name)) for at, name in enumerate(ids)]
     # Only these hold users' text, in which something may look like the name of a formula.
     inputs = [*copies, *program.formulas[: len(model.used_columns)]]
