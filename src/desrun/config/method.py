@@ -19,7 +19,7 @@ from desrun.core.errors import InputError, check_choice
 from desrun.experiment import Method
 from desrun.experiment.identity import Description
 from desrun.measures import MEASURES, Scoring, get_measure
-from desrun.model.fitting import parts
+from desrun.model.parts import parts
 from desrun.model.recipe import Recipe
 
 _OFF = (None, False, "none")

@@ -117,6 +117,7 @@ class Wrapper(Classifier):
         return np.asarray(self.answer(X)[1])
 
     def gives_probabilities(self) -> bool:
+        """Whether the wrapper has `predict_proba`."""
         return hasattr(wrapped(self)[0], "predict_proba")
 
 
@@ -172,6 +173,11 @@ def preceding_steps(estimator: BaseEstimator) -> list[BaseEstimator]:
     """A Pipeline's transformers; nothing for any other estimator."""
     steps = vars(estimator).get("steps", [])[:-1] if wrapped(estimator) else []
     return [step for _, step in steps if hasattr(step, "transform")]
+
+
+def transformers(estimator: BaseEstimator) -> list[BaseEstimator]:
+    """The `preceding_steps` of every layer, in the order in which rows pass through them."""
+    return [step for layer in layers(estimator) for step in preceding_steps(layer)]
 
 
 def unwrap(estimator: BaseEstimator, X: Any) -> tuple[BaseEstimator, Any]:

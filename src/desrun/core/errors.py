@@ -16,6 +16,7 @@ def nearest(word: object, choices: Iterable[object]) -> str:
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    """Require that `value` is one of `choices`. The message suggests the nearest."""
     options = list(choices)
     if value not in options:
         listed = f" (one of {', '.join(map(str, options))})" if len(options) <= 8 else ""

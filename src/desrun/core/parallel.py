@@ -71,5 +71,6 @@ def limited_threads(n_jobs: int, n_cells: float = float("inf")) -> Iterator[None
 
 
 def chunks(n_rows: int, size: int) -> list[slice]:
+    """Consecutive slices of `size` rows, or of one if `size` is less."""
     size = max(1, size)
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]

@@ -17,7 +17,6 @@ from desrun.data import limits
 
 # Two rows of different categories differ in two indicators, and are then at distance 1.
 _INDICATOR = np.sqrt(0.5)
-_LARGEST = 1e150  # The square of a larger value is not a finite float.
 # A table is sparse by default if it has this many cells, and this many for each that may not be 0.
 _SPARSE_CELLS, _SPARSE_RATIO = 2_000_000, 5
 
@@ -190,7 +189,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return filled
 
     def _check_sizes(self, numbers: Floats, when: str) -> None:
-        if (too_large := np.abs(numbers) > _LARGEST).any():
+        if (too_large := np.abs(numbers) > limits.LARGEST_NUMBER).any():
             row, column = np.argwhere(too_large)[0]
             raise InputError(
                 f"column {self.columns_[self._numeric()[column]]!r} has the value "

@@ -13,8 +13,8 @@ from desrun.core.memo import Memo
 from desrun.experiment.plan import Plan
 from desrun.experiment.training_rows import training_rows
 from desrun.measures import MEASURES, Answers, score_all
-from desrun.model.fitting import fresh_estimator, seed_of
 from desrun.model.inner_folds import coded_answer
+from desrun.model.parts import fresh_estimator, seed_of
 from desrun.model.pipeline import Inputs
 from desrun.store import FoldResult
 

@@ -27,7 +27,7 @@ from desrun.measures import (
     rarer_class,
     with_positive,
 )
-from desrun.model.fitting import parts
+from desrun.model.parts import parts
 from desrun.model.pipeline import takes_raw_columns, uses_scaling
 from desrun.store import Run, RunWriter, run_folder
 
@@ -41,6 +41,7 @@ class Plan:
 
     @cached_property
     def protocol(self) -> Protocol:
+        """The job's, or else the one that suits the data."""
         if self.job.protocol is not None:
             return self.job.protocol
         if self.dataset.splits:
@@ -49,10 +50,12 @@ class Plan:
 
     @cached_property
     def folds(self) -> tuple[Split, ...]:
+        """Each fold's training and test rows."""
         return make_folds(self.dataset, self.protocol, self.job.seed)
 
     @cached_property
     def classes(self) -> Array:
+        """The dataset's labels, sorted."""
         return np.unique(self.dataset.y)
 
     @cached_property
@@ -108,6 +111,7 @@ class Plan:
 
     @cached_property
     def path(self) -> Path:
+        """The run's folder."""
         return run_folder(self.job.results_dir, self.settings, self.key)
 
     def finished(self) -> Run | None:
@@ -116,6 +120,7 @@ class Plan:
         return run if run.complete and self.job.keeps(run) else None
 
     def writer(self) -> RunWriter:
+        """What stores the run's folds."""
         job = self.job
         own = {*job.from_dataset, *job.source.settings}
         provenance = {

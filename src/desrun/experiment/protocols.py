@@ -58,6 +58,7 @@ class Protocol:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """What is stored of it with a run."""
         settings = {
             "protocol": self.name,
             "protocol.folds": self.folds,
@@ -102,6 +103,7 @@ def make_folds(dataset: Dataset, protocol: Protocol, seed: int) -> tuple[Split, 
 
 
 def folds_checksum(folds: tuple[Split, ...]) -> str:
+    """A hash that two runs share only if they have the same rows in each fold."""
     parts = (None if rows is None else np.asarray(rows, "<i8") for fold in folds for rows in fold)
     return digest(*parts).hex()
 

@@ -27,6 +27,6 @@ def environment(n_jobs: int) -> dict[str, Any]:
 @cache
 def _cpu() -> str:
     description = Path("/proc/cpuinfo")
-    lines = description.read_text().splitlines() if description.exists() else []
+    lines = description.read_text("utf-8").splitlines() if description.exists() else []
     models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     return models[0] if models else platform.processor()

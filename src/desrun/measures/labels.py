@@ -20,6 +20,7 @@ def precisions(counts: Counts) -> Floats:
 
 
 def f1_scores(counts: Counts) -> Floats:
+    """One for each class; NaN for a class that has no rows and is never answered."""
     return _ratio(2 * counts.right, counts.present + counts.answered, np.nan)
 
 
@@ -30,14 +31,17 @@ def class_mean(scores: Floats) -> Floats:
 
 
 def accuracy(counts: Counts) -> Floats:
+    """The share of rows that are answered rightly."""
     return _ratio(counts.right.sum(axis=-1), counts.present.sum(axis=-1), np.nan)
 
 
 def balanced_accuracy(counts: Counts) -> Floats:
+    """The mean of the classes' recalls."""
     return class_mean(recalls(counts))
 
 
 def macro_f1(counts: Counts) -> Floats:
+    """The mean of the classes' F1 scores."""
     return class_mean(f1_scores(counts))
 
 
@@ -48,6 +52,7 @@ def g_mean(counts: Counts) -> Floats:
 
 
 def mcc(counts: Counts) -> Floats:
+    """Matthews' correlation; 0 if the labels or the answers are all of one class."""
     present, answered, right = _shares(counts)
     spreads = (1 - (present**2).sum(axis=-1)) * (1 - (answered**2).sum(axis=-1))
     above_chance = right.sum(axis=-1) - (present * answered).sum(axis=-1)
@@ -55,6 +60,7 @@ def mcc(counts: Counts) -> Floats:
 
 
 def kappa(counts: Counts) -> Floats:
+    """Cohen's kappa."""
     present, answered, right = _shares(counts)
     chance = (present * answered).sum(axis=-1)
     return _ratio(right.sum(axis=-1) - chance, 1 - chance, np.nan)

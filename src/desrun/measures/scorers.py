@@ -62,6 +62,7 @@ class OwnScorer:
 
 
 def is_scorer_name(name: str) -> bool:
+    """Whether it is a dotted name, or that of one of scikit-learn's scorers."""
     return "." in name or name in get_scorer_names()
 
 

@@ -5,7 +5,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from desrun.core.columns import Columns
-from desrun.core.contract import innermost, layers, preceding_steps
+from desrun.core.contract import innermost, transformers
 from desrun.core.errors import InputError
 from desrun.data import Encoder
 
@@ -20,7 +20,7 @@ def training_columns(estimator: BaseEstimator) -> Columns:
     except NotFittedError as error:
         raise InputError(f"this {name} is not fitted; call fit before saving it") from error
 
-    steps = [step for layer in layers(estimator) for step in preceding_steps(layer)]
+    steps = transformers(estimator)
     first = steps[0] if steps else innermost(estimator)
     if isinstance(first, Encoder):
         is_named = first.columns_ != [str(position) for position in range(len(first.columns_))]

@@ -1,16 +1,15 @@
-"""Fitting any classifier through the one contract: its seeds, its threads and its extra inputs."""
+"""Fitting any classifier, with the groups, weights and other extra inputs that it takes."""
 
 import inspect
 import warnings
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import sklearn
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -20,12 +19,11 @@ from desrun.core.contract import (
     Progress,
     Wrapper,
     innermost,
-    layers,
-    preceding_steps,
+    transformers,
     wrapped,
 )
 from desrun.core.errors import InputError
-from desrun.core.parallel import thread_count
+from desrun.model.parts import parts, splitting_parts
 
 
 @dataclass(frozen=True)
@@ -48,44 +46,6 @@ class Extras:
         """Those that are not None, by name."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
-
-
-def fresh_estimator(template: BaseEstimator, seed: int, n_jobs: int) -> BaseEstimator:
-    """An unfitted copy, seeded wherever it has no seed of its own, on at most `n_jobs` threads."""
-    estimator = clone(template)
-    seed_parts(estimator, seed)
-    threaded = [key for key in estimator.get_params() if key.rpartition("__")[2] == "n_jobs"]
-    outermost = min((key.count("__") for key in threaded), default=0)
-    threads = {key: thread_count(n_jobs) if key.count("__") == outermost else 1 for key in threaded}
-    return estimator.set_params(**threads)
-
-
-def seed_parts(estimator: BaseEstimator, seed: int) -> None:
-    """Give a seed to each part that has none.
-
-    The innermost classifier gets `seed` itself, so that a wrapper does not change what it draws.
-    """
-    for path, part in parts(estimator):
-        if getattr(part, "random_state", 0) is None:
-            part.random_state = seed if part is innermost(estimator) else _seed_at(path, seed)
-
-
-def seed_of(estimator: BaseEstimator) -> int | None:
-    """The seed of the innermost layer that takes one."""
-    seeds = [getattr(layer, "random_state", None) for layer in layers(estimator)]
-    return next((int(seed) for seed in reversed(seeds) if isinstance(seed, int | np.integer)), None)
-
-
-def parts(estimator: BaseEstimator) -> Iterator[tuple[str, Any]]:
-    """`estimator`, and the estimators and splitters in it, less those inside desrun's own."""
-    yield "", estimator
-    sealed = [""] if _manages_its_parts(estimator) else []
-    for path, value in sorted(estimator.get_params().items()):
-        is_part = _is_estimator(value) or hasattr(value, "get_n_splits")
-        if is_part and not path.startswith(tuple(sealed)):
-            yield path, value
-            if _manages_its_parts(value):
-                sealed.append(f"{path}__")
 
 
 def fit_estimator(estimator: BaseEstimator, X: Any, y: Array | pd.Series, extras: Extras) -> None:
@@ -127,7 +87,7 @@ def _learner(estimator: BaseEstimator) -> BaseEstimator:
 def _fit_routed(estimator: BaseEstimator, X: Any, y: Any, given: dict[str, Any]) -> None:
     """scikit-learn's metadata routing carries the extras inward, cut to each split's rows."""
     given.pop("progress", None)  # A search may send its fits to other processes.
-    steps = [step for layer in layers(estimator) for step in preceding_steps(layer)]
+    steps = transformers(estimator)
     if steps or not isinstance(innermost(estimator), Classifier):
         given.pop("column_sources", None)  # The columns that arrive may be other ones.
     for part in (estimator, *filter(_chooses_columns_by_label, steps)):
@@ -166,15 +126,6 @@ def _forget_requests(estimator: BaseEstimator) -> None:
         vars(part).pop("_metadata_request", None)
     for inner in wrapped(estimator):
         _forget_requests(inner)
-
-
-def splitting_parts(estimator: BaseEstimator) -> list[BaseEstimator]:
-    """The parts that run a cross-validation of their own."""
-    return [
-        part
-        for _, part in parts(estimator)
-        if _is_estimator(part) and part.get_params(deep=False).get("cv", "prefit") != "prefit"
-    ]
 
 
 def _split_by_groups(estimator: BaseEstimator, y: Any, groups: Ints) -> None:
@@ -219,15 +170,3 @@ def _takes_groups(estimator: BaseEstimator) -> bool:
 def _routes_groups_to_splitter(owner: BaseEstimator) -> bool:
     routing = get_routing_for_object(owner)
     return isinstance(routing, Iterable) and "splitter" in dict(routing)
-
-
-def _manages_its_parts(value: Any) -> bool:
-    return isinstance(value, Classifier) and not isinstance(value, Wrapper)
-
-
-def _is_estimator(value: Any) -> bool:
-    return hasattr(value, "get_params") and not isinstance(value, type)
-
-
-def _seed_at(path: str, seed: int) -> int:
-    return int(np.random.SeedSequence([seed, zlib.crc32(path.encode())]).generate_state(1)[0] >> 1)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
 from desrun.core.arrays import Array, Bools, Ints
-from desrun.core.contract import Progress, innermost, layers, preceding_steps
+from desrun.core.contract import Progress, innermost, transformers
 from desrun.core.memo import shared
 from desrun.data import Dataset, Encoder
 from desrun.model.fitting import Extras, fit_estimator
@@ -94,7 +94,7 @@ def uses_scaling(estimator: BaseEstimator) -> bool:
 
 def takes_raw_columns(estimator: BaseEstimator) -> bool:
     """Whether the first thing in `estimator` that sees the rows takes categories and gaps."""
-    steps = [step for layer in layers(estimator) for step in preceding_steps(layer)]
+    steps = transformers(estimator)
     if not steps:
         return not uses_scaling(estimator)
     from sklearn.compose import ColumnTransformer
@@ -111,7 +111,5 @@ def takes_raw_columns(estimator: BaseEstimator) -> bool:
 
 def _takes_sparse(estimator: BaseEstimator) -> bool:
     inner = innermost(estimator)
-    has_steps = any(map(preceding_steps, layers(estimator)))
-    return (
-        not has_steps and hasattr(inner, "__sklearn_tags__") and get_tags(inner).input_tags.sparse
-    )
+    is_first = not transformers(estimator)
+    return is_first and hasattr(inner, "__sklearn_tags__") and get_tags(inner).input_tags.sparse

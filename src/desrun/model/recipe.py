@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from desrun.core.contract import Classifier, innermost, layers
 from desrun.core.errors import InputError
 from desrun.measures import Costs, Scoring, get_measure
-from desrun.model.fitting import parts, splitting_parts
+from desrun.model.parts import parts, splitting_parts
 
 
 @dataclass(frozen=True)

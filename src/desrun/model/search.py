@@ -11,8 +11,9 @@ from desrun.core.arrays import Array, Floats
 from desrun.core.contract import Classifier, Findings, Wrapper, layers
 from desrun.core.errors import InputError, check_number
 from desrun.measures import Costs, Scoring
-from desrun.model.fitting import Extras, fit_estimator, seed_parts
+from desrun.model.fitting import Extras, fit_estimator
 from desrun.model.inner_folds import InnerFolds, coded_answer, tuning_measure
+from desrun.model.parts import seed_parts
 
 
 class InnerSearch(Wrapper):

@@ -76,6 +76,7 @@ def sharing_packs(pending: Sequence[Pending], at_least: int) -> list[list[Pendin
 
 
 def size_of(pack: Sequence[Pending]) -> int:
+    """A guess at a pack's cost. See `Pending`."""
     return sum(each.size for each in pack)
 
 
@@ -99,12 +100,14 @@ class PackedJobs:
         return [self.run(position, job) for position, job in self.unpacked()]
 
     def unpacked(self) -> list[tuple[int, Job]]:
+        """Each job with its position, once this process has the caller's folder and imports."""
         os.chdir(self.folder)  # joblib keeps its workers, which may have started in another folder.
         sys.path += [folder for folder in self.search_path if folder not in sys.path]
         with without_bytecode():
             return list(pickle.loads(self.jobs))
 
     def run(self, position: int, job: Job) -> Returned:
+        """Run one job. Its failure and its warnings are returned, not raised."""
         session = _session(self.sweep)
         with warnings.catch_warnings(record=True) as raised:
             try:
