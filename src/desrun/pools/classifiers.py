@@ -115,7 +115,7 @@ class ClassifierPool(Pool):
         if retrained is not None:
             for fold in used:
                 own = np.flatnonzero(folds == fold)
-                _put(retrained, (fold, own), outputs.take(own))
+                retrained.put((fold, own), outputs.take(own))
             for pair in combinations(used, 2):
                 both, replies = replies_without(*pair)
                 for fold, version in (pair, pair[::-1]):
@@ -153,7 +153,7 @@ class ClassifierPool(Pool):
         for position, (replies, drawn) in enumerate(zip(own, self.rows_, strict=True)):
             unseen = np.flatnonzero(~np.isin(groups, groups[drawn], kind="table"))
             found = replies.outputs(outputs.supports is not None).take(unseen)
-            _put(outputs, (unseen, position), found)
+            outputs.put((unseen, position), found)
 
     def _blank(self, leading: tuple[int, ...], supports: bool) -> Outputs:
         shape = (*leading, len(self))
@@ -183,9 +183,3 @@ def _fill(
     if target.supports is not None:
         for position, each in enumerate(replies):
             target.supports[rows, position] = each.outputs(supports).take(part).supports
-
-
-def _put(target: Outputs, where: tuple[Ints | int, ...], found: Outputs) -> None:
-    target.labels[where] = found.labels
-    if target.supports is not None:
-        target.supports[where] = found.supports

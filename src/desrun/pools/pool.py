@@ -75,6 +75,12 @@ class Outputs(NamedTuple):
         """The same, with both arrays indexed by `rows`."""
         return Outputs(self.labels[rows], None if self.supports is None else self.supports[rows])
 
+    def put(self, where: Ints | tuple[Ints | int, ...], found: "Outputs") -> None:
+        """Write `found` into both arrays, at the index `where`."""
+        self.labels[where] = found.labels
+        if self.supports is not None:
+            self.supports[where] = found.supports
+
 
 class HeldOut(NamedTuple):
     """Outputs on the training rows, each from members that were trained without that row.

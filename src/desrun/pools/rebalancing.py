@@ -47,9 +47,11 @@ def rebalanced(
 
 def _one_category_each(X: Matrix, sources: Ints, heights: Floats) -> sparse.csr_array:
     cells = sparse.coo_array(X)
-    features = cells.row.astype(np.int64) * len(sources) + sources[cells.col]
-    largest_first = np.lexsort((-cells.data, features))
-    kept = largest_first[np.unique(features[largest_first], return_index=True)[1]]
-    is_indicator = np.bincount(sources)[sources] > 1
-    values = np.where(is_indicator[cells.col], heights[cells.col], cells.data)
+    is_indicator = (np.bincount(sources)[sources] > 1)[cells.col]
+    rivals = np.flatnonzero(is_indicator)
+    features = cells.row[rivals].astype(np.int64) * len(sources) + sources[cells.col[rivals]]
+    largest_first = np.lexsort((-cells.data[rivals], features))
+    kept = ~is_indicator
+    kept[rivals[largest_first[np.unique(features[largest_first], return_index=True)[1]]]] = True
+    values = np.where(is_indicator, heights[cells.col], cells.data)
     return sparse.csr_array((values[kept], (cells.row[kept], cells.col[kept])), X.shape)

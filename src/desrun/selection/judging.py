@@ -52,7 +52,7 @@ class ResampledJudging:
     pool : Pool
     training : PoolData
     rows : ndarray
-        The real rows of the selection set.
+        The real rows of the selection set, ascending.
     sampler : Sampler
     supports : bool
         Whether the selector needs the members' probabilities.
@@ -88,9 +88,14 @@ class ResampledJudging:
         folds : list of (JudgedRows, JudgedRows)
             If `tuning`, for each fold: a selection set made without it, and its real rows.
         """
+        real = self.pool.outputs(self.training.X[self.rows], self.supports, self.n_jobs)
 
         def judged(X: Matrix, y: Ints, positions: Ints) -> JudgedRows:
-            return JudgedRows(X, y, positions, self.pool.outputs(X, self.supports, self.n_jobs))
+            """The members are asked again only about the rows that the sampler invented."""
+            outputs = real.take(np.searchsorted(self.rows, positions))
+            if len(invented := np.flatnonzero(positions < 0)):
+                outputs.put(invented, self.pool.outputs(X[invented], self.supports, self.n_jobs))
+            return JudgedRows(X, y, positions, outputs)
 
         def folds() -> Iterator[tuple[JudgedRows, JudgedRows]]:
             for fold in self.folds:
