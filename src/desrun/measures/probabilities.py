@@ -32,18 +32,22 @@ def ranking_scores(
     weights = np.ones(len(truth)) if weights is None else weights
     areas, precisions = np.full((2, probabilities.shape[1]), np.nan)
     for label in np.flatnonzero(np.bincount(truth, weights)):
-        hits, misses = threshold_counts(probabilities[:, label], truth == label, weights)
-        found = np.diff(hits, prepend=0) / hits[-1]
+        own, others = _weights_by_score(probabilities[:, label], truth == label, weights)
+        hits, misses = own.cumsum(), others.cumsum()
+        found = own / hits[-1]
         precisions[label] = (found * hits / np.maximum(hits + misses, 1e-300)).sum()
         if misses[-1] > 0:
             # A row of another class that ties with one of this class counts as half below it.
-            below = misses[-1] - misses + np.diff(misses, prepend=0) / 2
-            areas[label] = (found * below).sum() / misses[-1]
+            areas[label] = (found * (misses[-1] - misses + others / 2)).sum() / misses[-1]
     return areas, precisions
 
 
 def threshold_counts(scores: Floats, wanted: Bools, weights: Floats) -> tuple[Floats, Floats]:
     """The weight of the wanted and of the other rows at or above each score, highest first."""
+    own, others = _weights_by_score(scores, wanted, weights)
+    return own.cumsum(), others.cumsum()
+
+
+def _weights_by_score(scores: Floats, wanted: Bools, weights: Floats) -> tuple[Floats, Floats]:
     places = np.unique(-scores, return_inverse=True)[1]
-    hits, misses = (np.bincount(places, weights * rows).cumsum() for rows in (wanted, ~wanted))
-    return hits, misses
+    return np.bincount(places, weights * wanted), np.bincount(places, weights * ~wanted)

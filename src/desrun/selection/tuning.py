@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from desrun.core.arrays import Array, Bools, Floats, Ints, kernel
+from desrun.core.memo import digest
 from desrun.core.parallel import thread_map
 from desrun.measures import MEASURES, Answers, Counts, Measure
 from desrun.selection.grid import Grid
@@ -137,11 +138,18 @@ def _score_rows(
     given = [trial.weights for trial in trials if trial.weights is not None]
     weights = np.concatenate(given) if given else None
 
+    by_answers: dict[bytes, float] = {}
+
     def score(shares: Floats) -> float:
-        shares = np.pad(shares, ((0, 0), (0, len(classes) - shares.shape[1])))
-        return measure.score(
-            Answers(truth, shares.argmax(axis=1), classes, shares, positive, weights)
-        )
+        if shares.shape[1] < len(classes):
+            shares = np.pad(shares, ((0, 0), (0, len(classes) - shares.shape[1])))
+        answers = Answers(truth, shares.argmax(axis=1), classes, shares, positive, weights)
+        if measure.needs_probabilities:
+            return measure.score(answers)
+        # Many settings give the same labels, and a user's scorer may be slow.
+        if (key := digest(answers.predicted)) not in by_answers:
+            by_answers[key] = measure.score(answers)
+        return by_answers[key]
 
     scores: list[float] = []
     for part in grid.parts(_PROBABILITY_CELLS // (len(truth) * len(classes))):
