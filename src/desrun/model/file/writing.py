@@ -23,6 +23,7 @@ from desrun.model.file.foreign import contents
 from desrun.pools.trees import flattened
 
 Json = Any
+_SMALL_BYTES = 2**16
 
 
 class ObjectWriter:
@@ -43,6 +44,7 @@ class ObjectWriter:
         self.foreign: list[object] = []
         # Each value is kept beside its tag, so that no other object can get its id.
         self._written: dict[tuple[int, bool], tuple[object, Json]] = {}
+        self._small_arrays: dict[tuple[object, ...], int] = {}
 
     def write(self, value: Any, plain_trees: bool = True) -> Json:
         """The JSON for `value`.
@@ -80,8 +82,7 @@ class ObjectWriter:
 
     def _store(self, value: object) -> Json:
         if isinstance(value, np.ndarray):
-            self.arrays.append(value)
-            return {"array": len(self.arrays) - 1}
+            return {"array": self._position_of(value)}
         if _is_ours(value):
             entry = self._by_codec(value)
         elif any(map(_is_ours, contents(value))):
@@ -91,6 +92,16 @@ class ObjectWriter:
             return {"foreign": len(self.foreign) - 1}
         self.objects.append(entry)
         return {"object": len(self.objects) - 1}
+
+    def _position_of(self, array: Array) -> int:
+        """Equal small arrays, such as each member's classes, are stored once."""
+        position = len(self.arrays)
+        if array.nbytes <= _SMALL_BYTES:
+            content = array.dtype, array.shape, array.strides, array.tobytes()
+            position = self._small_arrays.setdefault(content, position)
+        if position == len(self.arrays):
+            self.arrays.append(array)
+        return position
 
     def _by_codec(self, value: object) -> dict[str, Json]:
         kind: type = type(value)

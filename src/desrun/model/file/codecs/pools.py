@@ -45,8 +45,8 @@ def _check_member(member: Member, scope: Scope) -> None:
 
 
 def _check_tree(tree: FlatTree, scope: Scope) -> None:
-    nodes = np.arange(scope["nodes"])[:, None]
-    is_leaf, leads_on = (tree.children == nodes).all(axis=1), (tree.children > nodes).all(axis=1)
+    nodes, (first, second) = np.arange(scope["nodes"]), tree.children.T
+    is_leaf, leads_on = (first == nodes) & (second == nodes), (first > nodes) & (second > nodes)
     require(len(nodes) and (is_leaf | leads_on).all(), "a tree has a cycle, or no nodes")
     IndexArray("nodes", below=scope.sizes.get("inputs", _MOST_COLUMNS)).check(tree.columns, scope)
     if tree.outcome_of_node is None:
