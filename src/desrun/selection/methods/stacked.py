@@ -22,6 +22,7 @@ from desrun.selection.selection_set import SelectionSet
 from desrun.selection.selector import CandidateClasses, Decision
 
 _SPARSE_SHARE = 0.08
+_SCALED_SIZE = 4
 # The classes that the selection set has, and the logistic weights or meta-classifier for them.
 _Stacker: TypeAlias = tuple[Ints, Floats | BaseEstimator]
 
@@ -83,7 +84,9 @@ class Stacked(LearningSelector[_Stacker]):
         present, y = np.unique(selection.y, return_inverse=True)
         if self.meta_classifier is not None:
             return present, fit_meta_classifier(self.meta_classifier, table, y, selection.seed)
-        return present, _logistic_weights(table, y)
+        # Large features, passed through, need Newton's method to converge in few steps.
+        is_unscaled = self.passthrough and abs(selection.X).mean(axis=0).max() > _SCALED_SIZE
+        return present, _logistic_weights(table, y, "newton-cg" if is_unscaled else "lbfgs")
 
     def decide(self, queries: Queries, grid: Grid) -> Decision:
         everybody = np.ones((len(queries), 1, queries.answers.shape[1]), bool)
@@ -120,15 +123,13 @@ class Stacked(LearningSelector[_Stacker]):
         return np.ascontiguousarray(table)
 
 
-def _logistic_weights(table: Floats, y: Ints) -> Floats:
+def _logistic_weights(table: Floats, y: Ints, solver: str) -> Floats:
     """A line for each class: a weight for each column of `table`, then the intercept."""
     from sklearn.linear_model import LogisticRegression  # Slow to import.
 
     if y.max() == 0:
         return np.zeros((1, table.shape[1] + 1))
     cells, means = _quick_to_fit(table)
-    # Unscaled features, passed through, need Newton's method to converge in few steps.
-    solver = "lbfgs" if abs(cells).max() <= 1 else "newton-cg"
     with one_blas_thread():
         model = LogisticRegression(solver=solver, max_iter=1000).fit(cells, y)
         weights = model.coef_.astype(np.float64)
