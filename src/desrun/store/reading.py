@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from desrun.core.errors import InputError
@@ -69,19 +70,25 @@ def folds_table(runs: Iterable[Run]) -> pd.DataFrame:
     DataFrame
         As `load_results` gives.
     """
-    tables = []
-    for run in runs:
-        folds = run.folds()
-        keys = ("code_version", "data_checksum", "folds_checksum")
-        shared = run.settings | {key: run.provenance[key] for key in keys}
-        shared |= {"complete": run.complete, "run": str(run.path)}
-        extra = {
-            key: json.dumps(value) if isinstance(value, list | dict) else value
-            for key, value in shared.items()
-            if key not in folds
-        }
-        tables.append(pd.concat([folds, pd.DataFrame(extra, index=folds.index)], axis=1))
-    return pd.concat(tables, ignore_index=True)
+    runs = list(runs)
+    tables = [run.folds() for run in runs]
+    folds = pd.concat(tables, ignore_index=True)
+    lines = np.repeat(np.arange(len(runs)), list(map(len, tables)))
+    shared = pd.DataFrame(map(_shared_cells, runs, tables)).take(lines).reset_index(drop=True)
+    for name in folds.columns.intersection(shared.columns):  # Tuned by one run, set in another.
+        folds[name] = folds[name].combine_first(shared.pop(name))
+    return pd.concat([folds, shared], axis=1)
+
+
+def _shared_cells(run: Run, folds: pd.DataFrame) -> dict[str, object]:
+    keys = ("code_version", "data_checksum", "folds_checksum")
+    shared = run.settings | {key: run.provenance[key] for key in keys}
+    shared |= {"complete": run.complete, "run": str(run.path)}
+    return {
+        key: json.dumps(value) if isinstance(value, list | dict) else value
+        for key, value in shared.items()
+        if key not in folds
+    }
 
 
 def _has_folds(path: Path) -> bool:
