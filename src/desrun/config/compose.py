@@ -1,6 +1,7 @@
 """From settings, typed or given in Python, to one checked request for each job."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -157,7 +158,7 @@ class Composer:
         return Request(config, dict(point), composed.hydra, folders, own, changed, tuple(notes))
 
     def _dataset_or_path(self, name: str) -> str | Given:
-        is_path = "*" in name or (not {".", "/"}.isdisjoint(name) and Path(name).exists())
+        is_path = "*" in name or (not {".", "/", os.sep}.isdisjoint(name) and Path(name).exists())
         if is_path and name not in choices("dataset", self.loader.folders):
             return Given("file", {"dataset.path": name})
         return name

@@ -275,9 +275,9 @@ class Model:
     def _as_in_training(self, X: Rows, needed: list[str]) -> pd.DataFrame:
         """The `needed` columns of rows in memory, read as the training file's were."""
         schema, layout = self.schema, self.schema.layout
-        is_table = isinstance(X, pd.DataFrame)
         taken = list(schema.features) if wrapped(self.estimator) else needed
-        if is_table and not layout.missing and schema.categorical.keys().isdisjoint(taken):
+        is_numeric = not layout.missing and schema.categorical.keys().isdisjoint(taken)
+        if isinstance(X, pd.DataFrame) and is_numeric:
             # Reading would only copy floats, and take longer than the answer for one row does.
             with suppress(KeyError):
                 own = X[taken]
@@ -285,7 +285,7 @@ class Model:
                     return own
         if layout.percent:
             # Numbers in memory have no percent signs; they are on the scale that reading gives.
-            text = X.select_dtypes(exclude="number") if is_table else ()
+            text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else ()
             signed = tuple(name for name in layout.percent if name in text)
             schema = replace(schema, layout=replace(layout, percent=signed))
         return read_rows(X, schema, set(needed), ())[0]
