@@ -1,12 +1,11 @@
 """How the time of each feature grows with ten times the rows, columns, classes or stored runs.
 
-Times are CPU seconds in one warm process, on one thread, so they leave out imports and compiling.
-Arguments keep the jobs whose names contain them, as in `python benchmarks/growth.py explain`.
+Times are CPU seconds in one warm process, on one thread, so they leave out imports. Run it twice
+if the compiled code is not cached yet. Arguments pick sections: `growth.py models stored`.
 """
 
 import contextlib
 import io
-import shutil
 import sys
 import tempfile
 import time
@@ -72,7 +71,6 @@ RULE_COMMANDS = [
     "explain model rows.csv --effects",
     "explain model rows.csv --effects -o effects.png",
     "refit model rows.csv rules.txt -o edited",
-    "sizes dataset.path=rows.csv n_jobs=1",
 ]
 
 
@@ -90,6 +88,7 @@ def table_of(n_rows, n_columns, n_classes):
 
 
 def write_files(table):
+    """The table in each format, then with an extra column, with copies and with two classes."""
     for suffix, write in FILE_WRITERS.items():
         write(table, f"rows.{suffix}")
     variants = {
@@ -102,7 +101,13 @@ def write_files(table):
 
 
 def command(line):
-    cli.main(line.split())
+    """Run desrun here. Its output is shown only if it fails."""
+    errors = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors):
+            cli.main(line.split())
+    except SystemExit:
+        sys.exit(f"desrun {line}\n{errors.getvalue()}")
 
 
 def with_defaults(settings, **defaults):
@@ -111,20 +116,20 @@ def with_defaults(settings, **defaults):
     return " ".join(f"{key}={value}" for key, value in words.items())
 
 
-# Each of the next functions yields named jobs, in an order in which they can run.
+# Each section yields named jobs, in an order in which they can run.
 
 
-def reading_jobs(table):
+def reading(table):
     for suffix in FILE_WRITERS:
         yield f"read .{suffix}", partial(read_dataset, f"rows.{suffix}")
 
 
-def run_jobs(table):
+def runs(table):
     for settings in RUN_SETTINGS:
         yield f"run {settings}", partial(command, with_defaults(settings, protocol="holdout"))
 
 
-def model_jobs(table):
+def models(table):
     for settings in MODEL_SETTINGS:
         lines = {
             "run": with_defaults(settings, protocol="holdout"),
@@ -136,21 +141,25 @@ def model_jobs(table):
             yield f"{name} {settings}", partial(command, line)
 
 
-def rule_jobs(table):
+def rules(table):
     command(f"train {with_defaults('method=compactfis')} -o model")
     for line in RULE_COMMANDS:
-        yield f"rules: {line}", partial(command, line)
+        yield line, partial(command, line)
 
 
-def python_jobs(table):
+def sizes(table):
+    yield "sizes", partial(command, f"sizes {with_defaults('')}")
+
+
+def estimators(table):
     X, y = table.drop(columns="label"), table["label"]
     numbers = X.select_dtypes("number").fillna(0)
-    estimators = {
+    fitted_on = {
         "CompactFIS": (desrun.CompactFIS(n_jobs=1), X),
         "DynamicEnsemble": (desrun.DynamicEnsemble(n_jobs=1, random_state=0), numbers),
     }
     options = {"protocol": "holdout", "n_jobs": 1, "verbose": False}
-    for name, (estimator, rows) in estimators.items():
+    for name, (estimator, rows) in fitted_on.items():
         yield f"{name}: evaluate", partial(desrun.evaluate, estimator, (rows, y), **options)
         yield f"{name}: fit", partial(estimator.fit, rows, y)
         yield f"{name}: predict_proba", partial(estimator.predict_proba, rows)
@@ -159,7 +168,7 @@ def python_jobs(table):
         yield f"{name}: load_model", partial(desrun.load_model, "estimator")
 
 
-def sweep_jobs(table):
+def sweeps(table):
     sweep = with_defaults("method=knn,ola,knora_u train_fraction=0.5,1", protocol="3fold")
     yield "sweep of 6 jobs", partial(command, f"-m {sweep} results_dir=swept")
     yield "sweep, rerun", partial(command, f"-m {sweep} results_dir=swept")
@@ -167,59 +176,60 @@ def sweep_jobs(table):
     yield "sweep, report on roc_auc", partial(command, "report swept --measure roc_auc")
 
 
-def stored_jobs(n_runs):
+def stored(n_runs):
     """Four methods, on as many small datasets as make `n_runs` runs."""
     Path("data").mkdir()
     for number in range(n_runs // 4):
         rows = table_of(2000, 6, 2).sample(150, random_state=number)
         rows.to_csv(f"data/set{number}.csv", index=False)
     sweep = with_defaults("method=knn,ola,knora_u,majority dataset.path=data", protocol="3fold")
-    yield "stored: sweep", partial(command, f"-m {sweep}")
-    yield "stored: sweep, rerun", partial(command, f"-m {sweep}")
+    yield "sweep", partial(command, f"-m {sweep}")
+    yield "sweep, rerun", partial(command, f"-m {sweep}")
     one_more = with_defaults("method=lca dataset.path=data/set0.csv", protocol="3fold")
-    yield "stored: load_results", partial(desrun.load_results, "results")
-    yield "stored: report", partial(command, "report")
-    yield "stored: report on roc_auc", partial(command, "report --measure roc_auc")
-    yield "stored: one more run", partial(command, one_more)
+    yield "load_results", partial(desrun.load_results, "results")
+    yield "report", partial(command, "report")
+    yield "report on roc_auc", partial(command, "report --measure roc_auc")
+    yield "one more run", partial(command, one_more)
 
 
-def shape_jobs(shape):
+def on_files(section, shape):
     table = table_of(*shape)
     write_files(table)
-    for jobs in (reading_jobs, run_jobs, model_jobs, rule_jobs, python_jobs, sweep_jobs):
-        yield from jobs(table)
+    return section(table)
 
 
-def cpu_seconds(jobs):
-    """Run the chosen jobs in an empty folder, with their output hidden."""
-    seconds, hidden = {}, io.StringIO()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.chdir(folder),
-        contextlib.redirect_stdout(hidden),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        for name, job in jobs:
-            if any(word in name for word in sys.argv[1:] or [""]):
-                started = time.process_time()
-                job()
-                seconds[name] = time.process_time() - started
-                print(name, round(seconds[name], 3), file=sys.__stderr__, flush=True)
+def cpu_seconds(jobs_at, size):
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, job in jobs_at(size):
+            started = time.process_time()
+            job()
+            seconds[name] = time.process_time() - started
     return seconds
 
 
-def show(title, jobs_of, sizes, *headings):
-    _, base, *larger = (cpu_seconds(jobs_of(size)) for size in sizes)
-    table = Table(title, "job", "CPU seconds", *headings)
+def show(title, jobs_at, scales, *grown):
+    _, base, *larger = (cpu_seconds(jobs_at, size) for size in scales)
+    table = Table(title, "job", "CPU seconds", *(f"10x {what}" for what in grown))
     for name, seconds in base.items():
         table.row(name, seconds, *(f"{each[name] / seconds:.1f}x" for each in larger))
 
 
 def main():
     pin_environment()
-    title = "2,000 rows, 20 columns and 3 classes, and the growth with ten times the"
-    show(title, shape_jobs, SHAPES, "rows", "columns", "classes")
-    show("20 stored runs, and the growth with ten times the", stored_jobs, STORED_RUNS, "runs")
+    warnings.simplefilter("ignore")
+    sections = {
+        each.__name__: each
+        for each in (reading, runs, models, rules, sizes, estimators, sweeps, stored)
+    }
+    if not set(sys.argv[1:]) <= set(sections):
+        sys.exit(f"The sections are: {', '.join(sections)}")
+    for name in sys.argv[1:] or sections:
+        if name == "stored":
+            show("stored: 20 runs", stored, STORED_RUNS, "runs")
+        else:
+            title = f"{name}: 2,000 rows, 20 columns, 3 classes"
+            show(title, partial(on_files, sections[name]), SHAPES, "rows", "columns", "classes")
 
 
 if __name__ == "__main__":
