@@ -110,7 +110,7 @@ def test_refit_keeps_unchanged_rules_and_drops_removed_ones():
 
 def test_refit_warns_of_a_rule_that_the_rows_contradict():
     X, y = patients(500)
-    with pytest.warns(UserWarning, match="do not bear out 1 of the rules"):
+    with pytest.warns(UserWarning, match="1 of the rules, such as .* add nothing"):
         model = CompactFIS(2).fit(X, y).refit(X, y, ["IF age is at least 70 THEN no"])
     assert model.rules_["weight"].tolist() == [0]
 

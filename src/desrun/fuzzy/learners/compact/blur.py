@@ -1,28 +1,56 @@
 """Blurred copies of the training rows, among which a rule cannot be fitted to single rows."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from desrun.fuzzy.learners.compact.sample import WeightedRows
+from desrun.fuzzy.learners.compact.weights import RuleWeights
 
-_MOST_ROWS, _MOST_COPIES = 3000, 16
-_MOST_UNEXPLAINED = 0.4
+_USUAL_ROWS, _MOST_COPIES = 3000, 16
+_MOST_ROWS = 4000  # Of the real ones.
+_MOST_QUERIES = 1000
+MOST_UNEXPLAINED = 0.4
 _SPREAD = 0.35
 
 
-def copies_wanted(n_rows: int, unexplained: float) -> int:
-    """How many copies to make of each row, if rules leave the share `unexplained` of the loss.
+def copies_wanted(model: RuleWeights, unexplained: float, columns: Sequence[int]) -> int:
+    """How many copies to make of each row, if `model` leaves the share `unexplained` of the loss.
 
-    Blur helps where few rows are well parted. Only the rows at the boundary then shape the rules,
-    and blur brings more of them there. Where the classes overlap anyway, it only adds noise.
+    Blur helps where few rows are well parted, by the rules or by the numbers in `columns`. Only
+    the rows at the boundary then shape the rules, and blur brings more of them there. Where the
+    classes overlap anyway, it only adds noise.
     """
-    return min(_MOST_ROWS // n_rows, _MOST_COPIES) if unexplained < _MOST_UNEXPLAINED else 0
+    n_rows = len(model.sample)
+    if n_rows <= _MOST_ROWS and (
+        unexplained < MOST_UNEXPLAINED or _neighbours_do_better(model, columns)
+    ):
+        return int(np.clip(_USUAL_ROWS // n_rows, 2, _MOST_COPIES))
+    return 0
 
 
-def blurred(sample: WeightedRows, n_copies: int, columns: Iterable[int]) -> WeightedRows:
+def _neighbours_do_better(model: RuleWeights, columns: Sequence[int]) -> bool:
+    """Whether a row's nearest neighbour clearly beats the rules: then columns act in combination.
+
+    If the rules knew all that there is to know, the neighbour would be wrong about as often as
+    a class drawn from their probabilities.
+    """
+    sample, asked = model.sample, np.arange(min(len(model.sample), _MOST_QUERIES))
+    if not columns:
+        return False
+    ranks = pd.DataFrame(sample.values[columns].T).rank(pct=True).fillna(0.5).to_numpy(np.float32)
+    nearness = 2 * ranks[asked] @ ranks.T - np.square(ranks).sum(axis=1)
+    np.fill_diagonal(nearness, -np.inf)
+    labels, weights = sample.labels[asked], sample.weights[asked]
+    is_wrong = sample.labels[nearness.argmax(axis=1)] != labels
+    savings = weights * (1 - model.probabilities[labels, asked] - is_wrong)
+    return bool(savings.sum() > 2 * np.sqrt(savings @ savings))
+
+
+def blurred(sample: WeightedRows, n_copies: int, columns: Sequence[int]) -> WeightedRows:
     """Copies of the rows, of the same total weight, whose numbers in `columns` are moved a little.
 
     Normal noise is added to the normal scores of the ranks, which keeps a column's distribution.

@@ -44,6 +44,8 @@ class ConditionTable:
     ----------
     costs : dict
         The cost of each condition that has been handed out.
+    column_costs : list of float
+        What any condition on a column costs besides. It starts at 0.
     """
 
     def __init__(
@@ -59,6 +61,7 @@ class ConditionTable:
         )
         self.knots = [offer.knots for offer in offers]
         self.costs: dict[Literal, float] = {}
+        self.column_costs = [0.0] * len(offers)
         self._slots = RowSlots.of([offer.bins for offer in offers])
         self._term_starts = np.cumsum([0, *(len(offer.costs) for offer in offers)])
         self._most_terms = int(np.diff(self._term_starts).max())
@@ -105,7 +108,7 @@ class ConditionTable:
 
     def cost(self, premise: terms.Premise) -> float:
         """The summed costs of conditions that this table has handed out."""
-        return sum(self.costs[literal] for literal in premise)
+        return sum(self.costs[literal] + self.column_costs[literal.column] for literal in premise)
 
     def firing(self, premise: terms.Premise, rows: Ints | slice = _ALL_ROWS) -> Floats:
         """The product of the degrees of the premise's conditions, on some or all of the rows."""
@@ -139,7 +142,7 @@ class ConditionTable:
         if len(self._set_columns):
             sets = self._set_columns, self._shares, self._category_costs
             gains.rate_category_sets(histogram, slots.starts, *sets, total_h, profits, choices)
-        return profits, choices
+        return profits - self.column_costs, choices
 
     def literal(self, column: int, choice: Ints) -> Literal:
         """The condition that `rate` chose for a column. Its cost is then in `costs`."""

@@ -21,9 +21,12 @@ Rule = tuple[int, Premise]
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, with no need for a seed.
 # What a rule must save of the summed log loss, beyond the costs of its terms.
-_RULE_COST, _CONDITION_COST, _AND_COST = 0.2, 0.15, 3.0
+_RULE_COST, _CONDITION_COST = 0.2, 0.15
+_AND_COST, _LEAST_AND_COST = 3.0, 0.15
+_SILENT_COST, _TELLING_PROFIT = 3.0, 4.0
 # The search looks at about this many rows over all classes, drawn by how much they can teach.
 _SEARCH_ROWS, _FEWEST_SEARCH_ROWS = 6000, 500
+_LEAST_SEARCH_RIDGE = 0.3  # Its gains are estimates, which a weaker penalty would let run wild.
 
 
 class RuleDraft:
@@ -54,6 +57,7 @@ class RuleDraft:
         rows_a_class = conditions.sample.weights.sum() / n_classes
         self._least_condition_cost = max(_CONDITION_COST, log(rows_a_class / 1000))
         self._condition_cost = self._least_condition_cost
+        self._profits_alone = np.max([each.column_profits() for each in self._searches()], axis=0)
 
     @property
     def unexplained(self) -> float:
@@ -73,7 +77,7 @@ class RuleDraft:
         """
         and_cost = _AND_COST * self.unexplained * (2 / self.n_classes) ** 2
         cost = _RULE_COST * log(self.n_classes) + self._condition_cost * length
-        cost += self.conditions.sample.shape_caution * and_cost * (length - 1)
+        cost += max(self.conditions.sample.shape_caution * and_cost, _LEAST_AND_COST) * (length - 1)
         return self._caution * cost
 
     def move_to(self, sample: WeightedRows) -> None:
@@ -85,6 +89,15 @@ class RuleDraft:
             self.conditions.costs[literal] = cost * sample.shape_caution if is_graded else cost
         self._set(self.rules)
         self._fit_weights()
+
+    def doubt_silent_columns(self) -> None:
+        """Charge for the columns that said nothing of the class on their own.
+
+        Once rules part the classes well, a few rows at the boundary make all the loss, and any
+        column of noise can be fitted to them.
+        """
+        silence = np.clip(1 - self._profits_alone / _TELLING_PROFIT, 0, 1)
+        self.conditions.column_costs = (self._caution * _SILENT_COST * silence).tolist()
 
     def revise(self, budget: int, n_extra: int, longest: int) -> None:
         """Try `n_extra` rules beyond the budget, and then a variant of every rule."""
@@ -134,7 +147,7 @@ class RuleDraft:
             if weights[self.model.is_rule].all():
                 if excess == 0:  # Where rules are scarce, a condition has to be worth more.
                     usual = np.quantile(worth[lengths > 0] / lengths[lengths > 0], 0.25)
-                    self._condition_cost = max(self._least_condition_cost, 0.2 * usual)
+                    self._condition_cost = max(self._least_condition_cost, 0.4 * usual)
                 self.model = self.model.with_fitted_ridge()
                 self._fit_weights()
                 return
@@ -168,16 +181,27 @@ class RuleDraft:
         return list(self.rules)[self.model.blocks[k]][1:]
 
     def _searches(self) -> list[ClassSearch]:
-        size, searches = max(_SEARCH_ROWS // self.n_classes, _FEWEST_SEARCH_ROWS), []
-        for k in range(self.n_classes):
-            g, h = self.model.residuals(k)
-            rows, chance = draw(np.abs(g) + h, size, next(self._draws) * _GOLDEN_RATIO % 1)
-            g, h = g[rows] / chance, h[rows] / chance
-            g -= h * (g.sum() / h.sum())
-            p = np.clip(self.model.probabilities[k, rows].astype(np.float64), 1e-7, 1 - 1e-7)
-            is_last = k == self.n_classes - 1
-            searches.append(ClassSearch(self.conditions, rows, g, h, p, is_last, self.length_cost))
-        return searches
+        return [self._search(k) for k in range(self.n_classes)]
+
+    def _search(self, k: int) -> ClassSearch:
+        model, size = self.model, max(_SEARCH_ROWS // self.n_classes, _FEWEST_SEARCH_ROWS)
+        g, h = model.residuals(k)
+        rows, chance = draw(np.abs(g) + h, size, next(self._draws) * _GOLDEN_RATIO % 1)
+        g, h = g[rows] / chance, h[rows] / chance
+        # With two classes, a rule for one is a rule against the other.
+        moving = slice(None) if self.n_classes == 2 else model.blocks[k]
+        premises = [premise for _, premise in list(self.rules)[moving]]
+        return ClassSearch(
+            self.conditions,
+            rows,
+            g - h * (g.sum() / h.sum()),
+            h,
+            p=np.clip(model.probabilities[k, rows].astype(np.float64), 1e-7, 1 - 1e-7),
+            is_last_class=k == self.n_classes - 1,
+            length_cost=self.length_cost,
+            present=dict(zip(premises, model.firing[moving, rows], strict=True)),
+            ridge=max(model.ridge, _LEAST_SEARCH_RIDGE),
+        )
 
     def _add(self, rules: list[Rule]) -> None:
         if rules := [rule for rule in map(self._plainest, rules) if rule not in self.rules]:

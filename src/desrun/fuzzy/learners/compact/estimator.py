@@ -47,7 +47,7 @@ class CompactFIS(RuleClassifier):
     Parameters
     ----------
     max_rules : int, "auto" or None
-        The most rules to keep. None allows 20, or 6 a class, or the square root of the number of
+        The most rules to keep. None allows 20, or 7 a class, or the square root of the number of
         columns, whichever is most. "auto" picks from a quarter to twice that by inner 3-fold
         cross-validation.
     max_conditions : int
@@ -192,7 +192,7 @@ class CompactFIS(RuleClassifier):
     ) -> Self:
         """Take rules that the user has removed, edited or added to, and fit their weights.
 
-        The conditions stay exactly as given. A rule that the rows do not bear out is kept with
+        The conditions stay exactly as given. A rule that adds nothing to the others is kept with
         weight 0, and a warning.
 
         Parameters
@@ -225,8 +225,8 @@ class CompactFIS(RuleClassifier):
             self._keep([base], values, labels, sample_weight=counts)
         if idle := self.rules_["conditions"][base.weights == 0].tolist():
             warnings.warn(
-                f"the rows do not bear out {len(idle)} of the rules, such as 'IF {idle[0]}', "
-                "beside the others; their weight is 0",
+                f"{len(idle)} of the rules, such as 'IF {idle[0]}', add nothing to the others "
+                "on these rows, so their weight is 0",
                 stacklevel=2,
             )
         return self
@@ -277,7 +277,7 @@ class CompactFIS(RuleClassifier):
         return get_measure(self.scoring or "brier", self.classes_)
 
     def _usual_budget(self) -> int:
-        return min(max(20, 6 * len(self.classes_), isqrt(self.n_features_in_)), MOST_RULES)
+        return min(max(20, 7 * len(self.classes_), isqrt(self.n_features_in_)), MOST_RULES)
 
     def _budgets(self, factors: Sequence[float]) -> list[int]:
         usual = self._usual_budget()

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from desrun.core.arrays import Floats, Ints
 from desrun.fuzzy.learners.compact.conditions import ConditionTable
-from desrun.fuzzy.learners.compact.gains import GAIN_RIDGE
+from desrun.fuzzy.learners.compact.overlap import JointGains
 from desrun.fuzzy.learners.compact.terms import Premise
 
+# The histograms pick this many candidates, which are then rated beside the present rules.
+_CANDIDATES, _VARIANTS_A_STEM = 16, 6
 _BEAM_WIDTH = 4
 _SINGLE_PROPOSALS, _LONGER_PROPOSALS = 3, 2
 # Early on, a long premise gains by standing in for several short ones that are still to come.
-_LENGTH_DISCOUNT = 0.8
+_LENGTH_DISCOUNT = 0.75
 
 Proposal = tuple[float, Premise]
 
@@ -33,6 +36,10 @@ class ClassSearch:
     is_last_class : bool
     length_cost : callable
         What a premise costs for its number of conditions.
+    present : dict
+        The firing on those rows of each premise that moves the class's odds, the empty one first.
+    ridge : float
+        The penalty on squared weights by which rules are rated.
     """
 
     conditions: ConditionTable
@@ -42,16 +49,21 @@ class ClassSearch:
     p: Floats
     is_last_class: bool
     length_cost: Callable[[int], float]
+    present: dict[Premise, Floats]
+    ridge: float
 
     def new_premises(self, longest: int, taken: set[Premise]) -> list[Proposal]:
         """The most profitable few that the beam meets, each mostly on columns of its own."""
         beam: list[Premise] = [()]
         found = []
         for length in range(1, longest + 1):
-            if not (best := self._extend(beam, _BEAM_WIDTH)):
+            if not (candidates := self._extend(beam, _CANDIDATES)):
                 break
-            discount, cost = _LENGTH_DISCOUNT ** (length - 1), self.length_cost(length)
-            found += [((profit - cost) * discount, premise) for profit, premise in best]
+            best, discount = (
+                self._ranked(candidates)[:_BEAM_WIDTH],
+                _LENGTH_DISCOUNT ** (length - 1),
+            )
+            found += [(profit * discount, premise) for profit, premise in best]
             beam = [premise for _, premise in best]
 
         chosen: list[Proposal] = []
@@ -63,21 +75,30 @@ class ClassSearch:
                 used |= columns
         return chosen[: _SINGLE_PROPOSALS if longest == 1 else _LONGER_PROPOSALS]
 
+    def column_profits(self) -> Floats:
+        """For each column, the profit of its best rule of one condition."""
+        return self._rate(())[0]
+
     def best_variant(self, premise: Premise, weight: float, longest: int) -> Premise:
         """The premise with one condition changed, dropped or added, if that would serve better."""
-        conditions, others = self.conditions, self._without(premise, weight)
-        g, h, total_h = others.g, others.h, others.h.sum()
-
-        def profit(candidate: Premise) -> float:
-            mu = conditions.firing(candidate, self.rows).astype(np.float64)
-            spread = max(h @ mu**2 - (h @ mu) ** 2 / total_h, 0) + GAIN_RIDGE
-            cost = self.length_cost(len(candidate)) + conditions.cost(candidate)
-            return float(max(float(g @ mu), 0.0) ** 2 / (2 * spread) - cost)
-
+        others = self._without(premise, weight)
         shorter = [premise[:i] + premise[i + 1 :] for i in range(len(premise))]
         stems = shorter + [premise] * (len(premise) < longest)
-        changed = [new for stem in stems for _, new in others._extend([stem], 1)]
-        return max(filter(None, dict.fromkeys([premise, *shorter, *changed])), key=profit)
+        changed = [new for stem in stems for new in others._extend([stem], _VARIANTS_A_STEM)]
+        variants = [each for each in dict.fromkeys([premise, *shorter, *changed]) if each]
+        return others._ranked(variants)[0][1]
+
+    def _ranked(self, premises: list[Premise]) -> list[Proposal]:
+        """The premises with their profits beside the present rules, the best first."""
+        conditions = self.conditions
+        gains = self._joint.of(np.array([conditions.firing(each, self.rows) for each in premises]))
+        costs = [self.length_cost(len(each)) + conditions.cost(each) for each in premises]
+        proposals = zip((gains - costs).tolist(), premises, strict=True)
+        return sorted(proposals, key=lambda proposal: -proposal[0])
+
+    @cached_property
+    def _joint(self) -> JointGains:
+        return JointGains(np.array([*self.present.values()]), self.g, self.h, self.ridge)
 
     def _without(self, premise: Premise, weight: float) -> "ClassSearch":
         """The search as it would be without this rule, once the intercept had made up for it."""
@@ -86,19 +107,23 @@ class ClassSearch:
         odds = p / (1 - p) * np.exp(-np.clip(lift, -20, 20))
         new_p, row_weights = odds / (1 + odds), self.h / (p * (1 - p))
         g, h = self.g + row_weights * (p - new_p), row_weights * new_p / (1 + odds)
-        return replace(self, g=g - h * (g.sum() / h.sum()), h=h, p=new_p)
+        others = {other: own for other, own in self.present.items() if other != premise}
+        return replace(self, g=g - h * (g.sum() / h.sum()), h=h, p=new_p, present=others)
 
-    def _extend(self, stems: list[Premise], count: int) -> list[Proposal]:
+    def _rate(self, stem: Premise) -> tuple[Floats, Ints]:
+        firing = self.conditions.firing(stem, self.rows)
+        return self.conditions.rate(firing, self.rows, self.g, self.h, self.is_last_class)
+
+    def _extend(self, stems: list[Premise], count: int) -> list[Premise]:
         """The best premises that are a stem and one more condition, no two on the same columns."""
         conditions, n_columns = self.conditions, len(self.conditions.sample.values)
         profits, choices = np.empty((len(stems), n_columns)), []
         for stem, row in zip(stems, profits, strict=True):
-            firing = conditions.firing(stem, self.rows)
-            row[:], chosen = conditions.rate(firing, self.rows, self.g, self.h, self.is_last_class)
+            row[:], chosen = self._rate(stem)
             choices.append(chosen)
             row -= conditions.cost(stem)
             row[[literal.column for literal in stem]] = -np.inf
-        best: dict[frozenset[int], Proposal] = {}
+        best: dict[frozenset[int], Premise] = {}
         for position in np.argsort(-profits, axis=None, kind="stable"):
             at, column = divmod(int(position), n_columns)
             if len(best) == count or profits[at, column] == -np.inf:
@@ -106,5 +131,5 @@ class ClassSearch:
             columns = frozenset([column, *(literal.column for literal in stems[at])])
             if columns not in best:
                 premise = (*stems[at], conditions.literal(column, choices[at][column]))
-                best[columns] = profits[at, column], tuple(sorted(premise))
+                best[columns] = tuple(sorted(premise))
         return list(best.values())

@@ -24,6 +24,7 @@ N_STEPS = _N_REVISIONS + 1
 _FEWEST_ROWS, _MOST_ROWS = 4000, 50_000
 _MOST_CELLS = 1 << 25
 _CELLS_WORTH_THREADS = 1 << 18
+_LEAST_WEIGHT = 0.02  # A lighter rule moves no probability by more than 0.005.
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,16 @@ class RuleTrainer:
         draft = RuleDraft(ConditionTable(sample, settings, None, n_jobs), self.n_classes)
         # Most of what parts two classes adds up column by column, so that is learned first.
         draft.revise(budget, budget // 2, 1 if self.n_classes == 2 else self.longest)
+        is_well_parted = draft.unexplained < blur.MOST_UNEXPLAINED
         if len(sample) < len(rows):
             misfit = self._misfit(data, self._rule_base(draft.rules, sample))[rows]
             importance = weights * (np.sqrt(misfit) + 0.02)
             sample = self._drawn(data, rows, weights, importance, budget, rng)
             draft.move_to(sample)
-        elif (n_copies := blur.copies_wanted(len(rows), draft.unexplained)) > 1:
-            draft.move_to(self._blurred(sample, n_copies, draft.rules))
+        elif copies := self._blurred(draft.model, draft.unexplained, draft.rules):
+            draft.move_to(copies)
+        if is_well_parted:
+            draft.doubt_silent_columns()
         step()
 
         before: set[Rule] = set()
@@ -77,11 +81,13 @@ class RuleTrainer:
         draft.sharpen(draft.rules)
 
         model = draft.model.calibrated()
-        added = model.weights * (model.firing @ model.sample.weights)
+        shares = model.sample.weights / model.sample.weights.sum()
+        variances = np.square(model.firing) @ shares - np.square(model.firing @ shares)
+        influence = model.weights**2 * variances
         rules = list(draft.rules)
-        # By class, and in a class those that add most first.
-        order = [at for at in np.lexsort((-added, model.classes)) if added[at] or not rules[at][1]]
-        final = {rules[at]: model.weights[at] for at in order}
+        is_kept = ~model.is_rule | (model.weights >= _LEAST_WEIGHT)
+        order = np.lexsort((-influence, model.classes))
+        final = {rules[at]: model.weights[at] for at in order if is_kept[at]}
         return self._rule_base(final, sample, _spare_terms(draft.conditions.knots, final))
 
     def reweigh(self, data: WeightedRows, rules: Sequence[Rule], spare: list[Literal]) -> RuleBase:
@@ -98,17 +104,24 @@ class RuleTrainer:
 
         first = weighed(sample)
         model = first.calibrated()
-        if (n_copies := blur.copies_wanted(len(rows), model.loss / (first.loss + 1e-9))) > 1:
-            model = weighed(self._blurred(sample, n_copies, rules)).calibrated()
+        unexplained = model.loss / (first.loss + 1e-9)
+        if len(sample) == len(rows) and (copies := self._blurred(model, unexplained, rules)):
+            model = weighed(copies).calibrated()
         fitted = dict(zip(start, model.weights, strict=True))
         return self._rule_base(dict.fromkeys(rules, 0.0) | fitted, sample, spare)
 
-    def _blurred(self, sample: WeightedRows, n_copies: int, rules: Iterable[Rule]) -> WeightedRows:
-        """Columns with sharp cuts or the user's terms stay exact, for blur would hide an edge."""
+    def _blurred(
+        self, model: RuleWeights, unexplained: float, rules: Iterable[Rule]
+    ) -> WeightedRows | None:
+        """Blurred copies of the model's rows, if they would help.
+
+        Columns with sharp cuts or the user's terms stay exact, for blur would hide an edge.
+        """
         exact = {literal.column for _, premise in rules for literal in premise if is_cut(literal)}
         exact |= {*self.settings.own_terms, *np.flatnonzero(self.settings.is_categorical).tolist()}
-        columns = [j for j in range(len(sample.values)) if j not in exact]
-        return blur.blurred(sample, n_copies, columns)
+        columns = [j for j in range(len(model.sample.values)) if j not in exact]
+        n_copies = blur.copies_wanted(model, unexplained, columns)
+        return blur.blurred(model.sample, n_copies, columns) if n_copies else None
 
     def _drawn(
         self,
