@@ -22,8 +22,8 @@ Rule = tuple[int, Premise]
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, with no need for a seed.
 # What a rule must save of the summed log loss, beyond the costs of its terms.
 _RULE_COST, _CONDITION_COST = 0.2, 0.15
-_AND_COST, _LEAST_AND_COST = 3.0, 0.15
-_SILENT_COST, _TELLING_PROFIT = 3.0, 4.0
+_AND_COST, _LEAST_AND_COST = 3.0, 0.1
+_SILENT_COST, _TELLING_PROFIT = 2.0, 4.0
 # The search looks at about this many rows over all classes, drawn by how much they can teach.
 _SEARCH_ROWS, _FEWEST_SEARCH_ROWS = 6000, 500
 _LEAST_SEARCH_RIDGE = 0.3  # Its gains are estimates, which a weaker penalty would let run wild.

@@ -12,7 +12,7 @@ from desrun.fuzzy.learners.compact.sample import WeightedRows
 
 INTERCEPT_RIDGE = 0.01
 FIRST_RIDGE, _LEAST_RIDGE, _MOST_RIDGE = 0.5, 0.03, 2.0
-_STANDARD_ERRORS_OFF = 0.7
+_STANDARD_ERRORS_OFF, _BLURRED_ERRORS_OFF = 0.7, 0.25  # Blur has shrunk the weights already.
 _CLASSES_A_GROUP = 32
 _ROWS_A_BLOCK = 8192  # Fixed, so that sums are the same on any number of threads.
 
@@ -157,7 +157,8 @@ class RuleWeights:
         for _ in range(2):
             model = model.fitted(20, 1e-3).with_fitted_ridge()
         errors = np.sqrt(np.concatenate([inv(hessian).diagonal() for _, hessian in model.hessians]))
-        shrinkage = np.where(self.is_rule, self.sample.caution * _STANDARD_ERRORS_OFF / errors, 0)
+        errors_off = _BLURRED_ERRORS_OFF if self.sample.is_blurred else _STANDARD_ERRORS_OFF
+        shrinkage = np.where(self.is_rule, self.sample.caution * errors_off / errors, 0)
         return replace(model, shrinkage=shrinkage).fitted(10, 1e-5)
 
     def pruned_weights(self, costs: Floats, must: int, may: int) -> tuple[Floats, Floats]:
