@@ -86,20 +86,26 @@ def _fit_forest(task: MemberTask, **options: str | int) -> MemberFit:
 def _grown(
     X: Floats, y: Ints, weights: Floats, rng: np.random.Generator, **options: object
 ) -> BaseEstimator:
-    from sklearn.tree import DecisionTreeClassifier  # Not at the top: predicting does not need it.
+    """With two classes it is a regression tree, whose splits are the same and quicker to find."""
+    from sklearn import tree as trees  # Not at the top: predicting does not need it.
 
-    tree = DecisionTreeClassifier(random_state=int(rng.integers(2**31)), **options)
+    kind = trees.DecisionTreeRegressor if y.max() < 2 else trees.DecisionTreeClassifier
+    tree = kind(random_state=int(rng.integers(2**31)), **options)
     with config_context(skip_parameter_validation=True, assume_finite=True):
         return tree.fit(X, y, sample_weight=weights, check_input=False)
 
 
-def _packed(classifier: BaseEstimator) -> PackedTrees:
-    tree = classifier.tree_
+def _packed(grown: BaseEstimator) -> PackedTrees:
+    tree = grown.tree_
     is_leaf = tree.children_left < 0
     is_split = ~is_leaf
     renumbered = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(is_split) - 1).astype(np.int32)
     children = np.column_stack([tree.children_left, tree.children_right])[is_split]
     shares = tree.value[is_leaf, 0]
+    if hasattr(grown, "classes_"):
+        labels = grown.classes_
+    else:
+        shares, labels = np.hstack([1 - shares, shares]).clip(0, 1), np.arange(2)
     leaves, classes = np.nonzero(shares)
     return PackedTrees(
         roots=renumbered[:1].copy(),
@@ -107,6 +113,6 @@ def _packed(classifier: BaseEstimator) -> PackedTrees:
         thresholds=tree.threshold[is_split],
         children=renumbered[children],
         leaf_starts=np.searchsorted(leaves, np.arange(len(shares) + 1)),
-        classes=classifier.classes_[classes],
+        classes=labels[classes],
         values=shares[leaves, classes],
     )

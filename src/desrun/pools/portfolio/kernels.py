@@ -24,8 +24,10 @@ _WIDTHS = {"gaussian": (2.0, 1.0, 0.5, 0.25, 0.125), "laplace": (2.0,)}
 _PENALTIES = (1e-3, 5e-3, 0.03, 0.15, 0.7, 3.0, 15.0)
 # A narrower kernel needs a larger penalty, so the search also steps along that diagonal.
 _STEPS = ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (-1, -1), (1, 1))
-_TRIAL_ROWS, _TRIAL_CELLS = 600, 3
+_TRIAL_ROWS, _TRIAL_CELLS = 500, 3
 _N_PARTS = 3
+# Noisy labels call for a large penalty, and then more rows in a region add little but time.
+_NOISY_PENALTY, _NOISY_REGION_ROWS = 0.7, 1000
 _QUERY_ROWS = 128
 
 
@@ -110,10 +112,12 @@ def fit_kernel(
     width, penalty = _best_setting(task, shape, _trials(task, cells, parts, stretches))
     model = KernelModel(shape, width, task.X, cells.stretch, cells.centres, stretches, [])
     held_out = np.zeros((len(task.y), task.n_classes), np.float32)
+    is_noisy = penalty >= _NOISY_PENALTY and len(cells.regions) > 1
+    most_rows = _NOISY_REGION_ROWS if is_noisy else None
 
     def fit_expert(own: Ints) -> LocalExpert:
         cell, part = divmod(int(expert_of_row[own[0]]), _N_PARTS)
-        region = cells.regions[cell]
+        region = cells.regions[cell][:most_rows]
         is_held = np.isin(task.groups[region], task.groups[own])
         held, rows = region[is_held], np.append(region[~is_held], region[is_held])
         kernel = upper_kernel(stretched(task.X[rows], stretches[part]), shape, width)

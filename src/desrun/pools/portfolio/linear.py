@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn import config_context
 
 from desrun.core.arrays import Floats, Ints
 from desrun.core.parallel import thread_map
@@ -49,7 +50,8 @@ def fit_logistic_member(task: MemberTask) -> MemberFit:
         if len(present) > 1:
             solver = solvers[fold]
             solver.C = inverse_penalty
-            solver.fit(task.X[rows], task.y[rows], task.weights[rows])
+            with config_context(skip_parameter_validation=True, assume_finite=True):
+                solver.fit(task.X[rows], task.y[rows], task.weights[rows])
             fitted = present[1:] if len(present) == 2 else present
             coefficients[:, fitted], intercepts[fitted] = solver.coef_.T, solver.intercept_
         return LogisticModel(coefficients, intercepts)

@@ -13,7 +13,7 @@ from desrun.pools.portfolio.forests import column_importances
 from desrun.pools.portfolio.ridge import kernel_values, solve_ridge, squared_distances
 from desrun.pools.portfolio.task import MemberTask
 
-_MOST_ROWS, _MOST_GRADIENT_ROWS = 3000, 1000
+_MOST_ROWS, _MOST_GRADIENT_ROWS = 3000, 800
 _MOST_MIXED_COLUMNS = 300  # Beyond this a matrix costs too much, and there are too few rows for it.
 _MOST_GRADIENTS = 8
 _WIDTH, _PENALTY = 2.0, 0.1
@@ -80,8 +80,9 @@ def _gradients(task: MemberTask, rows: Ints, weights: Floats) -> Floats:
         outputs = outputs[:, :1]
     penalties, no_groups = _PENALTY / task.weights[rows], rows[:0]
     coefficients, _ = solve_ridge(kernel, penalties, outputs[task.y[rows]], no_groups)
-    distances = np.sqrt(squared)
-    slopes = np.where(distances > 1e-3, (kernel - 1) / np.maximum(distances, 1e-3), 0)
+    slopes = np.subtract(kernel, 1, out=kernel)
+    squared[squared < 1e-6] = np.inf  # The kernel has a peak there, and no slope.
+    slopes /= np.sqrt(squared, out=squared)
     by_output = [
         slopes @ (column * points) - (slopes @ column) * points
         for column in coefficients.T[:, :, None]
