@@ -60,6 +60,8 @@ class RuleTrainer:
         draft = RuleDraft(ConditionTable(sample, settings, None, n_jobs), self.n_classes)
         # Most of what parts two classes adds up column by column, so that is learned first.
         draft.revise(budget, budget // 2, 1 if self.n_classes == 2 else self.longest)
+        if self.n_classes == 2 and draft.unexplained >= blur.MOST_UNEXPLAINED:
+            draft.revise(budget, budget // 3, self.longest)  # Before blur can hide a sharp edge.
         is_well_parted = draft.unexplained < blur.MOST_UNEXPLAINED
         if len(sample) < len(rows):
             misfit = self._misfit(data, self._rule_base(draft.rules, sample))[rows]
