@@ -10,8 +10,8 @@ from scipy.special import ndtr, ndtri
 from desrun.fuzzy.learners.compact.sample import WeightedRows
 from desrun.fuzzy.learners.compact.weights import RuleWeights
 
-_USUAL_ROWS, _MOST_COPIES = 3000, 16
-_MOST_ROWS = 4000  # Of the real ones.
+_MOST_REAL_ROWS = 4000
+_WANTED_ROWS, _FEWEST_COPIES, _MOST_COPIES = 3000, 2, 16
 _MOST_QUERIES = 1000
 MOST_UNEXPLAINED = 0.4
 _SPREAD = 0.35
@@ -24,12 +24,11 @@ def copies_wanted(model: RuleWeights, unexplained: float, columns: Sequence[int]
     the rows at the boundary then shape the rules, and blur brings more of them there. Where the
     classes overlap anyway, it only adds noise.
     """
-    n_rows = len(model.sample)
-    if n_rows <= _MOST_ROWS and (
-        unexplained < MOST_UNEXPLAINED or _neighbours_do_better(model, columns)
-    ):
-        return int(np.clip(_USUAL_ROWS // n_rows, 2, _MOST_COPIES))
-    return 0
+    if len(model.sample) > _MOST_REAL_ROWS:
+        return 0
+    if unexplained >= MOST_UNEXPLAINED and not _neighbours_do_better(model, columns):
+        return 0
+    return int(np.clip(_WANTED_ROWS // len(model.sample), _FEWEST_COPIES, _MOST_COPIES))
 
 
 def _neighbours_do_better(model: RuleWeights, columns: Sequence[int]) -> bool:

@@ -23,7 +23,9 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, with no need fo
 # What a rule must save of the summed log loss, beyond the costs of its terms.
 _RULE_COST, _CONDITION_COST = 0.2, 0.15
 _AND_COST, _LEAST_AND_COST = 3.0, 0.1
+# What a column costs that says nothing alone, and the profit alone at which it is free.
 _SILENT_COST, _TELLING_PROFIT = 2.0, 4.0
+_LEAST_WEIGHT = 0.02  # A lighter rule moves no probability by more than 0.005.
 # The search looks at about this many rows over all classes, drawn by how much they can teach.
 _SEARCH_ROWS, _FEWEST_SEARCH_ROWS = 6000, 500
 _LEAST_SEARCH_RIDGE = 0.3  # Its gains are estimates, which a weaker penalty would let run wild.
@@ -96,8 +98,11 @@ class RuleDraft:
         Once rules part the classes well, a few rows at the boundary make all the loss, and any
         column of noise can be fitted to them.
         """
-        silence = np.clip(1 - self._profits_alone / _TELLING_PROFIT, 0, 1)
-        self.conditions.column_costs = (self._caution * _SILENT_COST * silence).tolist()
+        luck = max(0, log(len(self._profits_alone) / 100))  # That of the best of many columns.
+        silence = np.clip(1 - (self._profits_alone - 2 * luck) / _TELLING_PROFIT, 0, 1)
+        self.conditions.column_costs = (
+            self._caution * (_SILENT_COST + 2 * luck) * silence
+        ).tolist()
 
     def revise(self, budget: int, n_extra: int, longest: int) -> None:
         """Try `n_extra` rules beyond the budget, and then a variant of every rule."""
@@ -154,7 +159,17 @@ class RuleDraft:
             self._reweigh(weights)
             self._fit_weights()
 
-    def sharpen(self, chosen: Iterable[Rule]) -> None:
+    def finished(self) -> dict[Rule, float]:
+        """The final rules and weights: by class, and in a class those that matter most first."""
+        self._sharpen(self.rules)
+        model, rules = self.model.calibrated(), list(self.rules)
+        shares = model.sample.weights / model.sample.weights.sum()
+        variances = np.square(model.firing) @ shares - np.square(model.firing @ shares)
+        order = np.lexsort((-(model.weights**2) * variances, model.classes))
+        is_kept = ~model.is_rule | (model.weights >= _LEAST_WEIGHT)
+        return {rules[at]: model.weights[at] for at in order if is_kept[at]}
+
+    def _sharpen(self, chosen: Iterable[Rule]) -> None:
         """Move each cut in the chosen rules to its exact best place."""
 
         def sharpened(rule: Rule) -> Rule:
@@ -207,7 +222,7 @@ class RuleDraft:
         if rules := [rule for rule in map(self._plainest, rules) if rule not in self.rules]:
             self._set(self.rules | dict.fromkeys(rules, 0.0))
             self._fit_weights()
-            self.sharpen(rules)
+            self._sharpen(rules)
 
     def _plainest(self, rule: Rule) -> Rule:
         """With two classes, "IF a THEN one" is "IF the opposite of a THEN the other".

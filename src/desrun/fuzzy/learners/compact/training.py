@@ -24,7 +24,6 @@ N_STEPS = _N_REVISIONS + 1
 _FEWEST_ROWS, _MOST_ROWS = 4000, 50_000
 _MOST_CELLS = 1 << 25
 _CELLS_WORTH_THREADS = 1 << 18
-_LEAST_WEIGHT = 0.02  # A lighter rule moves no probability by more than 0.005.
 
 
 @dataclass(frozen=True)
@@ -58,10 +57,10 @@ class RuleTrainer:
         supported = {j: supported_categories(data.values[j, data.weights > 0]) for j in categorical}
         settings = replace(self.settings, supported=supported)
         draft = RuleDraft(ConditionTable(sample, settings, None, n_jobs), self.n_classes)
-        # Most of what parts two classes adds up column by column, so that is learned first.
-        draft.revise(budget, budget // 2, 1 if self.n_classes == 2 else self.longest)
-        if self.n_classes == 2 and draft.unexplained >= blur.MOST_UNEXPLAINED:
-            draft.revise(budget, budget // 3, self.longest)  # Before blur can hide a sharp edge.
+        if self.n_classes == 2:  # Most of what parts two classes adds up column by column.
+            draft.revise(budget, budget // 2, 1)
+        if draft.unexplained >= blur.MOST_UNEXPLAINED:
+            draft.revise(budget, budget // (3 if self.n_classes == 2 else 2), self.longest)
         is_well_parted = draft.unexplained < blur.MOST_UNEXPLAINED
         if len(sample) < len(rows):
             misfit = self._misfit(data, self._rule_base(draft.rules, sample))[rows]
@@ -80,16 +79,7 @@ class RuleTrainer:
                 before = set(draft.rules)
                 draft.revise(budget, max(2, budget // 3), self.longest)
             step()
-        draft.sharpen(draft.rules)
-
-        model = draft.model.calibrated()
-        shares = model.sample.weights / model.sample.weights.sum()
-        variances = np.square(model.firing) @ shares - np.square(model.firing @ shares)
-        influence = model.weights**2 * variances
-        rules = list(draft.rules)
-        is_kept = ~model.is_rule | (model.weights >= _LEAST_WEIGHT)
-        order = np.lexsort((-influence, model.classes))
-        final = {rules[at]: model.weights[at] for at in order if is_kept[at]}
+        final = draft.finished()
         return self._rule_base(final, sample, _spare_terms(draft.conditions.knots, final))
 
     def reweigh(self, data: WeightedRows, rules: Sequence[Rule], spare: list[Literal]) -> RuleBase:
