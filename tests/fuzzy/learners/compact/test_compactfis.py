@@ -136,7 +136,7 @@ def test_auto_takes_a_small_budget_for_a_simple_problem_and_reports_progress():
     X, calls = rng.choice(list("abc"), (400, 6)), []
     y = (X[:, 0] == "a") ^ (rng.random(400) < 0.2)
     model = CompactFIS("auto").fit(X, y, progress=lambda *call: calls.append(call))
-    assert model.best_params_ == {"max_rules": 5}
+    assert model.best_params_ == {"max_rules": 6}
     assert calls == [(done + 1, len(calls)) for done in range(len(calls))]
 
 

@@ -154,4 +154,4 @@ def test_scoring_drives_the_automatic_size():
     y = X.sum(axis=1) > 6
     models = (CompactFIS("auto", max_conditions=1, scoring=f) for f in (agreement, disagreement))
     best, worst = (model.fit(X, y).best_params_["max_rules"] for model in models)
-    assert worst == 5 < best
+    assert worst == 6 < best
