@@ -227,13 +227,13 @@ def least_lane(_: object, gaps: types.Array, level: types.Type, left: types.Type
         do = Emitter(context, builder, ir.VectorType(ir.IntType(32), FAN))
         bits = builder.and_(do.load(do.start(gaps, *values[:2])), do.constant(2**31 - FAN))
         keys = builder.or_(bits, do.vector(list(range(FAN))))
-        is_left = builder.bitcast(
-            builder.trunc(values[2], ir.IntType(FAN)), ir.VectorType(ir.IntType(1), FAN)
-        )
-        keys = builder.select(is_left, keys, do.constant(2**31 - 1))
+        # A lane that is not left gets its top bit set. Without AVX-512, a select would be slower.
+        gone = do.spread(builder.not_(builder.trunc(values[2], do.vector.element)))
+        on_top = builder.shl(gone, do.vector([31 - lane for lane in range(FAN)]))
+        keys = builder.or_(keys, builder.and_(on_top, do.constant(-(2**31))))
         kind = ir.FunctionType(do.vector.element, [do.vector])
         least = cgutils.get_or_insert_function(
-            builder.module, kind, f"llvm.vector.reduce.smin.v{FAN}i32"
+            builder.module, kind, f"llvm.vector.reduce.umin.v{FAN}i32"
         )
         return builder.and_(builder.zext(builder.call(least, [keys]), INT), INT(FAN - 1))
 

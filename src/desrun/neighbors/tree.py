@@ -95,7 +95,9 @@ class Tree:
         """Fill in the task's rows and values. Returns the work done, in blocks measured."""
         task.rows.fill(NO_ROW)
         task.values.fill(np.inf)
-        estimates = self._points(task.queries), self.scale, self.leaves, self.boxes
+        points, order = self._points(task.queries), np.arange(len(task.queries))
+        _arrange(points, order)  # Near queries take the same path, which then stays in the cache.
+        estimates = points, order, self.scale, self.leaves, self.boxes
         exact = self.rows, self.ids, self.exact_boxes, self.lowest_rows
         arguments = self.formula, self.first_children, *estimates, *exact, *bags, *task
         return _descend(*arguments)
@@ -217,6 +219,7 @@ def _descend(
     formula: Formula,
     first_children: Ints,
     points: Floats,
+    order: Ints,
     scale: float,
     leaves: Floats,
     boxes: Floats,
@@ -239,7 +242,7 @@ def _descend(
     exact, exact_gap = np.empty(1), np.empty((1, 1))
     # For each level above this one: its node's first child, and a bit for each child not yet tried.
     path = np.empty((_MOST_LEVELS, 2), np.int64)
-    for query in range(len(queries)):
+    for query in order:
         slack = _UNDERFLOW if scale else np.inf
         for column in range(len(formula.order)):
             slack += _BLUR * np.float64(points[query, column]) ** 2
