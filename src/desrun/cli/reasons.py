@@ -126,7 +126,9 @@ def _selection(reasons: pd.DataFrame) -> Iterator[_Lines]:
         if name not in _NOT_MEASURES
     ]
     answers = _words(_stacked(reasons["answers"])[at, member])
-    yield _Lines(rows[at], _filled("  member {} says {}: {}", member + 1, answers, _joined(figures)))
+    yield _Lines(
+        rows[at], _filled("  member {} says {}: {}", member + 1, answers, _joined(figures))
+    )
     counts = np.count_nonzero(weights, axis=1), str(weights.shape[1])
     yield _Lines(rows, _filled("  {} of {} members selected", *counts))
 

@@ -20,4 +20,6 @@ def size_curve(job: Job, observer: Observer) -> pd.DataFrame:
     dataset = plan.dataset
     extras = (None if one is None else one[rows] for one in (dataset.groups, dataset.weights))
     with limited_threads(job.n_jobs):
-        return estimator.size_curve(dataset.X.take(rows), labels, *extras)
+        return estimator.size_curve(
+            dataset.X.take(rows), labels, *extras, progress=observer.fitting
+        )

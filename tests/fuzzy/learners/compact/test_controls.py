@@ -129,7 +129,10 @@ def test_a_refused_refit_leaves_the_model_as_it_was():
 def test_the_size_curve_foretells_the_score_on_new_rows():
     (X, y), (new_X, new_y) = patients(1500), patients(5000, seed=1)
     model = CompactFIS(scoring="roc_auc")
-    curve = model.size_curve(X, y, sizes=[6, 1]).set_index("max_rules")
+    steps = []
+    curve = model.size_curve(X, y, sizes=[6, 1], progress=lambda *step: steps.append(step))
+    curve = curve.set_index("max_rules")
+    assert steps[-1] == (len(steps), len(steps))
     assert not hasattr(model, "classes_")
     assert curve["n_rules"].tolist() == [1, 6]
     for size, score in curve["roc_auc"].items():

@@ -238,6 +238,7 @@ class CompactFIS(RuleClassifier):
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         sizes: Iterable[int] | None = None,
+        progress: Progress | None = None,
     ) -> pd.DataFrame:
         """The held-out score against the number of rules, by 5-fold cross-validation.
 
@@ -245,7 +246,7 @@ class CompactFIS(RuleClassifier):
 
         Parameters
         ----------
-        X, y, groups, sample_weight
+        X, y, groups, sample_weight, progress
             As in `fit`.
         sizes : list of int, optional
             The values of `max_rules` to try. By default, eleven of up to twice the usual one.
@@ -265,8 +266,9 @@ class CompactFIS(RuleClassifier):
             check_number("each of sizes", budget, 1, MOST_RULES, whole=True)
         trainer, measure = model._trainer(), model._measure()
         folds = inner_folds(data, _group_numbers(groups, len(labels)), _CURVE_FOLDS, trainer.seed)
+        step = _stepper(progress, (folds.max() + 1) * len(budgets) * N_STEPS)
         with one_blas_thread():
-            return score_sizes(trainer, data, folds, budgets, measure, model.classes_, lambda: None)
+            return score_sizes(trainer, data, folds, budgets, measure, model.classes_, step)
 
     def _trainer(self) -> RuleTrainer:
         settings = ColumnSettings.read(self.columns_, int(self.n_terms), self.monotone, self.terms)
