@@ -1,5 +1,7 @@
 import errno
 import json
+from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -154,3 +156,21 @@ def test_scores_come_from_the_stored_predictions_and_probabilities(tmp_path):
     truth = np.argsort(np.argsort(LABELS))
     squares = [((result(fold).probabilities - np.eye(6)[truth]) ** 2).sum() for fold in range(3)]
     assert run.scores(run.measure("brier")) == pytest.approx(np.array(squares) / 6)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("resumed_at", [1, 2, 3])
+def test_the_folds_rules_may_have_different_columns_or_be_absent(tmp_path, order, resumed_at):
+    plain = pd.DataFrame({"rule": ['a,"b"\nc', "=d"], "weight": [0.5, 1.5]})
+    wider = pd.DataFrame({"note": ["007"], "rule": ["e"], "weight": [2.5], "member": [3]})
+    tables = [[None, plain, wider][at] for at in order]
+    for until in (resumed_at, 3):
+        with (run := writer(tmp_path)).locked():
+            assert run.damaged is None
+            for fold in range(run.finished, until):
+                run.add(replace(result(fold), rules=tables[fold]))
+    stored = Run.open(run.path)
+    assert stored.complete
+    for fold, table in enumerate(tables):
+        found = stored.rules(fold).dropna(axis=1, how="all").to_dict("records")
+        assert found == ([] if table is None else table.to_dict("records"))

@@ -29,7 +29,7 @@ def find_runs(folder: str | Path) -> list[Run]:
     InputError
         If a run's files are not as they were written. The message names the file.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if not folder.is_dir():
         raise InputError(f"there is no results folder at {folder}")
     names = {layout.MANIFEST, layout.CHECKSUMS}

@@ -111,6 +111,7 @@ class RunWriter:
         }
         self._scores: list[dict[str, str]] = []
         self._details: dict[str, bytes] = {}
+        self._headers: dict[str, list[str]] = {}  # The columns of each table, after `fold`.
         self._checksums: list[dict[str, integrity.Checksum]] = []
 
     @property
@@ -153,10 +154,15 @@ class RunWriter:
         """Store the next fold."""
         tables = _tables(result)
         sums = {} if self.finished else self._start(result.scores, tables)
-        for name, columns in tables.items():
-            added = _csv(zip(repeat(self.finished), *map(_cells, columns.values())))
+        for name in self._headers | tables:
+            columns = tables.get(name, {})
+            if self.finished and columns.keys() - self._headers.get(name, []):
+                self._widen(name, columns)
+            keys = self._headers.setdefault(name, list(columns))
+            cells = [_cells(columns[key]) if key in columns else repeat(None) for key in keys]
+            added = _csv(zip(repeat(self.finished), *cells)) if columns else b""
             if not self.finished:
-                added = _csv([["fold", *columns]]) + added
+                added = _csv([["fold", *keys]]) + added
             self._details[name] = self._details.get(name, b"") + added
             self._write(name, self._details[name])
             earlier = self._checksums[-1][name] if self.finished else None
@@ -181,22 +187,44 @@ class RunWriter:
         self._write(layout.CHECKSUMS, b"[]")
         for earlier in (*self.path.glob("*.npz"), *self.path.glob(".*.draft")):
             earlier.unlink()
-        text_columns = {
-            name: [key for key, values in columns.items() if _is_text(values)]
-            for name, columns in tables.items()
-        }
+        text_columns = {name: _text_columns(columns) for name, columns in tables.items()}
         text_columns[layout.FOLDS] = [key for key in scores if isinstance(scores[key], str)]
-        manifest = json.dumps(self._manifest | {"text_columns": text_columns}, indent=1) + "\n"
         config = yaml.safe_dump(self._config, sort_keys=False, allow_unicode=True)
         self._write(layout.CONFIG, config.encode())
-        self._write(layout.MANIFEST, manifest.encode())
-        return {layout.MANIFEST: integrity.checksum(manifest.encode())}
+        return self._write_manifest(self._manifest | {"text_columns": text_columns})
+
+    def _write_manifest(self, manifest: dict[str, Any]) -> dict[str, integrity.Checksum]:
+        content = (json.dumps(manifest, indent=1) + "\n").encode()
+        self._write(layout.MANIFEST, content)
+        return {layout.MANIFEST: integrity.checksum(content)}
+
+    def _widen(self, name: str, columns: dict[str, Array]) -> None:
+        """Give the earlier folds empty cells for the `columns` that they lack.
+
+        A search may choose a committee, whose rules have a `member`, in some folds only. If this
+        fold is then interrupted before its checksums are written, the whole run is computed again.
+        """
+        keys = self._headers.setdefault(name, [])
+        new = {key: values for key, values in columns.items() if key not in keys}
+        keys += new
+        old, content, start, checksum = self._details.get(name, b""), b"", 0, None
+        for sums in self._checksums:
+            stop = sums[name][0] if name in sums else 0
+            rows = [row + [""] * len(new) for row in _read_csv(old[start:stop])]
+            part = _csv(rows if content else [["fold", *keys], *rows[1:]])
+            sums[name] = checksum = integrity.checksum(part, checksum)
+            content, start = content + part, stop
+        self._details[name] = content
+        manifest = json.loads((self.path / layout.MANIFEST).read_bytes())
+        manifest["text_columns"].setdefault(name, []).extend(_text_columns(new))
+        self._checksums[0] |= self._write_manifest(manifest)
 
     def _resume(self, run: Run) -> None:
         self._checksums = integrity.read_checksums(self.path)[: run.finished]
         self._scores = integrity.read_rows((self.path / layout.FOLDS).read_bytes())[: run.finished]
-        for name in self._checksums[-1].keys() & layout.DETAILS:
+        for name in [name for name in layout.DETAILS if name in self._checksums[-1]]:
             self._details[name] = (self.path / name).read_bytes()[: self._checksums[-1][name][0]]
+            self._headers[name] = next(_read_csv(self._details[name]))[1:]
 
     def _write(self, name: str, content: bytes) -> None:
         with replacing(self.path / name) as draft:
@@ -219,6 +247,10 @@ def _packed(probabilities: Floats) -> bytes:
     arrays: dict[str, Any] = {layout.PROBABILITIES_KEY: probabilities.astype(np.float32)}
     np.savez_compressed(content, **arrays)
     return content.getvalue()
+
+
+def _text_columns(columns: dict[str, Array]) -> list[str]:
+    return [key for key, values in columns.items() if _is_text(values)]
 
 
 def _is_text(values: Array) -> bool:
@@ -245,6 +277,10 @@ def _cells(values: Array) -> Iterable[Any]:
     if kind == "U":
         return map({cell: as_text(cell) for cell in set(cells)}.get, cells)
     return map(_cell, cells)
+
+
+def _read_csv(content: bytes) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(content.decode(), newline=""))
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
