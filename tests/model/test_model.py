@@ -111,3 +111,9 @@ def test_one_of_several_calibrated_copies_is_not_passed_off_as_the_reason():
     model = Model.of(CalibratedClassifierCV(KNN(k=3), cv=2).fit(NUMBERS, y))
     with pytest.raises(InputError, match="gives no reasons"):
         model.explain(NUMBERS)
+
+
+def test_the_made_up_names_of_an_arrays_columns_are_matched_in_a_frame_too():
+    model = Model.of(LogisticRegression().fit(NUMBERS.to_numpy(), y))
+    swapped = NUMBERS.set_axis(["x1", "x2"], axis=1)[["x2", "x1"]]
+    assert_array_equal(model.predict(swapped), model.predict(NUMBERS.to_numpy()))

@@ -1,5 +1,7 @@
 """What can be known of an estimator that was fitted outside the runner."""
 
+from collections.abc import Sequence
+
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
@@ -29,5 +31,39 @@ def training_columns(estimator: BaseEstimator) -> Columns:
         return columns
     if not hasattr(first, "n_features_in_"):
         raise InputError(f"this {name} does not say which columns it takes, so it cannot be saved")
-    names = getattr(first, "feature_names_in_", range(first.n_features_in_))
-    return Columns(list(map(str, names)), [None] * len(names), not isinstance(names, range))
+    given = getattr(first, "feature_names_in_", range(first.n_features_in_))
+    names = list(map(str, given))
+    texts = _text_categories(steps, names)
+    if parts := _column_parts(first, names):
+        # A dropped column may hold anything, so it is read as text.
+        texts |= {name: [] for name in set(names).difference(*(own for _, own in parts))}
+    return Columns(names, list(map(texts.get, names)), not isinstance(given, range))
+
+
+def _text_categories(steps: Sequence[BaseEstimator], names: list[str]) -> dict[str, list[str]]:
+    """The words that the first encoder among `steps` knows, for each of `names` that has any."""
+    for at, step in enumerate(steps):
+        names = list(getattr(step, "feature_names_in_", names))
+        if hasattr(step, "steps"):  # A Pipeline.
+            return _text_categories([*(inner for _, inner in step.steps), *steps[at + 1 :]], names)
+        if getattr(step, "n_features_in_", None) != len(names):
+            break  # An earlier step has made other columns.
+        if parts := _column_parts(step, names):
+            found = (_text_categories([part], own) for part, own in parts)
+            return {name: words for each in found for name, words in each.items()}
+        if hasattr(step, "categories_"):
+            return {
+                name: words
+                for name, known in zip(names, step.categories_, strict=True)
+                if known is not None and (words := [one for one in known if isinstance(one, str)])
+            }
+    return {}
+
+
+def _column_parts(step: BaseEstimator, names: list[str]) -> list[tuple[BaseEstimator, list[str]]]:
+    """A ColumnTransformer's transformers, each with its share of `names`; none for another step."""
+    return [
+        (part, [names[at] for at in step._transformer_to_input_indices[title]])
+        for title, part, _ in getattr(step, "transformers_", ())
+        if part != "drop"
+    ]

@@ -258,6 +258,7 @@ class Model:
                 raise InputError(f"X lacks the column(s) {', '.join(map(repr, missing))}")
             X = X[needed].reindex(columns=features)
         elif isinstance(X, pd.DataFrame) and fitted_on == "array":
+            X = X[features] if set(features) <= set(X.columns) else X
             X = X.set_axis(range(X.shape[1]), axis="columns")
         return (X if self.encoder is None else self.encoder.transform(X)), copies
 
