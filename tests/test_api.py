@@ -135,3 +135,18 @@ def test_a_notebook_gets_from_a_sweep_to_a_report_and_a_saved_model():
 def test_mistakes_are_named(method, dataset, settings, advice):
     with pytest.raises(InputError, match=advice):
         evaluate(method, dataset, **settings)
+
+
+def test_a_pools_setting_does_not_replace_an_ensembles_own_pool():
+    ensemble = DynamicEnsemble(KNORA(k=3), Bagging())
+    with pytest.raises(InputError, match=r"set method\.pool\.n_members"):
+        evaluate(ensemble, pool__n_members=5)
+    smaller = evaluate(DynamicEnsemble(KNORA(k=3), Bagging(5)))
+    assert evaluate(ensemble, method__pool__n_members=5)["run"].equals(smaller["run"])
+
+
+def test_accuracy_that_is_asked_for_replaces_a_methods_own_scoring():
+    by_loss = DynamicEnsemble(KNORA(), scoring="log_loss")
+    by_accuracy = evaluate(DynamicEnsemble(KNORA()))["k"]
+    assert evaluate(by_loss, scoring="accuracy")["k"].equals(by_accuracy)
+    assert not evaluate(by_loss)["k"].equals(by_accuracy)

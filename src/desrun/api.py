@@ -189,13 +189,18 @@ def run_sweep(built: Sweep, observer: Observer) -> list[JobResult]:
 
 def train_one(built: Sweep, observer: Observer) -> Model:
     """Fit the model of a sweep's only job."""
+    check_single_fit(built, observer, "train", "makes no folds")
+    return train_model(built.jobs[0], observer)
+
+
+def check_single_fit(built: Sweep, observer: Observer, command: str, why_no_protocol: str) -> None:
+    """For a `command` that fits in this process: refuse a launcher, and tell of unused settings."""
     if built.launcher is not None:
-        raise InputError("train runs in this process, so it takes no launcher")
+        raise InputError(f"{command} runs in this process, so it takes no launcher")
     for note in built.notes:
         observer.notice(note)
     if "protocol" in built.jobs[0].changed:
-        observer.notice("Not used by train, which makes no folds: protocol")
-    return train_model(built.jobs[0], observer)
+        observer.notice(f"Not used by {command}, which {why_no_protocol}: protocol")
 
 
 def failures(built: Sweep, results: Sequence[JobResult]) -> list[str]:

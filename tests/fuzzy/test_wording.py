@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desrun import load_model
+from desrun import Chi, load_model
 from desrun.core.errors import InputError
-from desrun.fuzzy.reading import parse_condition, read_rules
+from desrun.fuzzy.parsing import parse_condition
+from desrun.fuzzy.reading import read_rules
 from desrun.fuzzy.rulebase import RuleBase, index_premises
 from desrun.fuzzy.vocabulary import MISSING, Literal, Vocabulary
 from desrun.fuzzy.wording import Wording, meaning
@@ -187,3 +188,10 @@ def test_a_file_that_holds_no_rules_is_refused_by_name(name, content, tmp_path):
 def test_a_rule_that_cannot_be_read_is_refused_with_the_cause(line, message):
     with pytest.raises(InputError, match=message):
         read_rules([line], model_of([OLD, RED]).rule_model_)
+
+
+def test_an_edited_ramp_is_no_comment_even_if_its_columns_name_starts_as_one():
+    model = Chi(n_terms=2).fit(pd.DataFrame({"# of visits": [0, 1, 9, 10]}), list("aabb"))
+    text = model.rules_text().replace("up to 0, not at all from 10", "up to 4, not at all from 6")
+    rules = read_rules(f"# of visits is what matters\n{text}", model.rule_model_)
+    assert rules[0][1][0].corners == (-INF, -INF, 4, 6)

@@ -4,8 +4,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from sklearn.tree import DecisionTreeClassifier
 
-from desrun import load_model
+from desrun import load_model, save_model
 from desrun.cli import outputs
 from desrun.core.spreadsheet import read_text
 from desrun.data import read_dataset
@@ -62,6 +67,7 @@ def test_no_command_overwrites_its_input(desrun, train):
         desrun("predict", "m", "new.csv", "-o", "link.csv"),
         desrun("predict", "m", "new.csv", "-o", "m"),
         desrun("explain", "m", "new.csv", "-o", "new.csv"),
+        desrun("sizes", f"dataset.path={DATA}", "-o", "m"),
     ]
     assert {outcome.status for outcome in refused} == {2}
     assert {name: Path(name).read_bytes() for name in before} == before
@@ -161,3 +167,51 @@ def test_a_pipe_gets_utf_8_whatever_the_locale(desrun, train, monkeypatch):
     monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
     desrun("predict", "m", "new.csv")
     assert "\nčervená," in pipe.buffer.getvalue().decode("utf-8")
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.parquet", "out.csv.gz", "rules.sql"])
+def test_csv_is_not_written_under_the_name_of_another_format(desrun, train, name):
+    train("method=knn", "-o", "m")
+    status, _, err = desrun("predict", "m", "new.csv", "-o", name)
+    assert (status, "written as CSV" in err, Path(name).exists()) == (2, True, False)
+
+
+def filled_then_encoded():
+    return [SimpleImputer(strategy="constant", fill_value="absent"), OrdinalEncoder()]
+
+
+@pytest.mark.parametrize(
+    ("columns", "steps"),
+    [
+        (["code", "city"], [OneHotEncoder()]),
+        (["code", "city"], filled_then_encoded()),
+        (["age", "city", "name"], [make_column_transformer((OneHotEncoder(), [1, 0]))]),
+        (
+            ["city", "age", "code", "smokes"],
+            [
+                make_column_transformer(
+                    (make_pipeline(*filled_then_encoded()), ["code", "city"]),
+                    (OneHotEncoder(), ["smokes"]),
+                    remainder="passthrough",
+                )
+            ],
+        ),
+    ],
+)
+def test_a_file_reaches_another_librarys_encoder_as_text(desrun, columns, steps):
+    rows = pd.DataFrame(
+        {
+            "city": ["Lima", "Oslo", None, "None", "Oslo", "Lima"],
+            "code": ["01", "1", "2.0", "01", "2.0", "1"],
+            "age": [20, 30, 20, 30, 40, 40],
+            "name": list("uvwxyz"),
+            "smokes": [True, False] * 3,
+        }
+    )
+    rows.to_csv("rows.csv", index=False)
+    labels = list("abcdef")
+    save_model(make_pipeline(*steps, DecisionTreeClassifier()).fit(rows[columns], labels), "m")
+    status, out, err = desrun("predict", "m", "rows.csv", "--trust", "numpy.dtype")
+    assert status == 0, err
+    assert table(out).prediction.tolist() == labels
+    assert load_model("m", "numpy.dtype").predict("rows.csv").tolist() == labels

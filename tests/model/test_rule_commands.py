@@ -109,6 +109,13 @@ def test_code_that_would_not_give_the_models_answers_is_refused(tmp_path):
         in_sqlite(model, X, tmp_path)
 
 
+def test_an_exported_id_cannot_take_the_name_of_a_result(desrun, train):
+    train("method=chi")
+    assert (
+        "own column 'prediction'" in desrun("explain", "m", "--id", "prediction", "-o", "r.py").err
+    )
+
+
 def test_importances_and_effects_are_shown_and_drawn(desrun, train):
     model = train("method=autofis")
     lines = desrun("explain", "m", "--importances").out.splitlines()
@@ -142,10 +149,14 @@ def test_rules_are_edited_in_a_file_and_refitted(desrun, train):
 
 def test_the_size_curve_is_printed_and_written(desrun, train):
     data = "dataset.path=old.csv", "dataset.target=outcome"
-    outcome = desrun("sizes", *data, "scoring=brier", "-o", "sizes.csv")
-    assert re.search(r"max_rules +n_rules +n_conditions +brier", outcome.out), outcome.err
-    curve = pd.read_csv("sizes.csv")
-    assert curve["brier"].iloc[0] > curve["brier"].iloc[-1]
+    outcome = desrun(
+        "sizes", *data, "scoring=log_loss", "pool=bagging", "protocol=5x2", "-o", "s.csv"
+    )
+    assert "Not used by compactfis: pool=bagging\n" in outcome.out
+    assert "Not used by sizes, which makes its own folds: protocol" in outcome.out
+    assert re.search(r"max_rules +n_rules +n_conditions +log_loss", outcome.out), outcome.err
+    curve = pd.read_csv("s.csv")
+    assert curve["log_loss"].iloc[0] > curve["log_loss"].iloc[-1]
     assert "needs method=compactfis" in desrun("sizes", *data, "method=knn").err
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from desrun.cli.arguments import Parser
+from desrun.cli.arguments import Parser, user_path
 from desrun.cli.startup import importing
 from desrun.core.errors import InputError
 
@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from desrun.data import Schema
     from desrun.fuzzy.model import RuleModel
     from desrun.model.model import Model
-
-
-def user_path(text: str) -> Path:
-    """A path from the command line, with any ~ expanded."""
-    return Path(text).expanduser()
 
 
 def add_model_argument(parser: Parser) -> None:
@@ -84,14 +79,10 @@ class ModelCommand(ExitStack):
 
     def __init__(self, options: argparse.Namespace, writes_model: bool = False) -> None:
         from desrun.cli.outputs import check_output
-        from desrun.model.file import is_model_file
 
         super().__init__()
-        self._options, output = options, options.output
-        check_output(output, [options.model, options.file])
-        if output and output.is_file() and is_model_file(output) != writes_model:
-            kind = "exists and is not" if writes_model else "is"
-            raise InputError(f"{output} {kind} a desrun model; choose another name for -o")
+        self._options = options
+        check_output(options.output, [options.model, options.file], writes_model)
         self.reading = _settings(options.overrides)
         n_jobs = self.reading.pop("n_jobs", -1)
         if not isinstance(n_jobs, int) or not n_jobs:

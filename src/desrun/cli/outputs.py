@@ -14,21 +14,34 @@ from desrun.core.files import replacing
 from desrun.core.parallel import chunks
 from desrun.core.spreadsheet import for_a_spreadsheet
 from desrun.core.values import printable
+from desrun.model.file import is_model_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LINES_AT_ONCE = 50_000
+_PICTURES = (".png", ".svg", ".pdf")
+# Other programs would fail to open CSV under these names.
+_NOT_CSV = {*_PICTURES, ".jpg", ".jpeg", ".xlsx", ".xls", ".ods", ".parquet", ".feather", ".tsv"}
+_NOT_CSV |= {".json", ".jsonl", ".html", ".sql", ".py", ".gz", ".zip", ".desrun"}
 
 
-def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuse an `output` that is a folder, or is one of the command's `inputs`."""
+def check_output(
+    output: Path | None, inputs: Iterable[Path | None], writes_model: bool = False
+) -> None:
+    """Refuse an `output` that is a folder, or is one of the command's `inputs`.
+
+    Only a command that `writes_model` may replace a model, and it may replace nothing else.
+    """
     if output is None or not output.exists():
         return
     if output.is_dir():
         raise InputError(f"{output} is a folder; -o takes the name of a file")
     if any(path and path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input of this command; choose another name for -o")
+    if is_model_file(output) != writes_model:
+        kind = "exists and is not" if writes_model else "is"
+        raise InputError(f"{output} {kind} a desrun model; choose another name for -o")
 
 
 def write_table(table: pd.DataFrame, output: Path | None) -> None:
@@ -36,6 +49,8 @@ def write_table(table: pd.DataFrame, output: Path | None) -> None:
     if output is None:
         parts = _as_csv(_for_a_terminal(table) if sys.stdout.isatty() else table)
         sys.stdout.writelines(part.decode() for part in parts)
+    elif output.suffix.lower() in _NOT_CSV:
+        raise InputError(f"this table is written as CSV, not {output.suffix}; give -o a .csv name")
     elif output.exists() and not output.is_file():  # A pipe or a device cannot be replaced.
         with output.open("wb") as file:
             file.writelines(_as_csv(table))
@@ -48,7 +63,7 @@ def write_table(table: pd.DataFrame, output: Path | None) -> None:
 
 def is_picture(output: Path | None) -> bool:
     """Whether `output` names a .png, .svg or .pdf file."""
-    return output is not None and output.suffix.lower() in (".png", ".svg", ".pdf")
+    return output is not None and output.suffix.lower() in _PICTURES
 
 
 def write_picture(figure: "Figure", output: Path) -> None:

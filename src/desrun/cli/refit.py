@@ -1,12 +1,7 @@
 """`desrun refit`: give a saved model edited rules, and fit their weights."""
 
-from desrun.cli.arguments import Parser
-from desrun.cli.model_arguments import (
-    ModelCommand,
-    add_model_argument,
-    add_settings_argument,
-    user_path,
-)
+from desrun.cli.arguments import Parser, user_path
+from desrun.cli.model_arguments import ModelCommand, add_model_argument, add_settings_argument
 from desrun.cli.startup import importing
 
 

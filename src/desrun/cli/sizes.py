@@ -1,7 +1,6 @@
 """`desrun sizes`: how well a rule model of each size does on rows that it has not seen."""
 
-from desrun.cli.arguments import Parser
-from desrun.cli.model_arguments import user_path
+from desrun.cli.arguments import Parser, user_path
 from desrun.cli.startup import importing
 from desrun.config.choices import user_folders
 from desrun.core.errors import InputError
@@ -23,6 +22,7 @@ def main(argv: list[str]) -> None:
     options = parser.parse_intermixed_args(argv)
 
     with importing():  # Not at the top: --help must be quick.
+        from desrun.api import check_single_fit
         from desrun.cli.outputs import check_output, is_picture, write_picture, write_table
         from desrun.config.build import build_sweep
         from desrun.config.compose import Composer
@@ -36,13 +36,17 @@ def main(argv: list[str]) -> None:
     requests = Composer(user_folders(options.config_dir)).from_arguments(overrides)
     if len(requests) != 1:
         raise InputError(f"sizes draws one curve, but these settings make {len(requests)}")
+    method = requests[0].config["method"]
+    if method["_target_"].endswith(".CompactFIS"):
+        method["max_rules"] = "auto"  # `scoring` reaches only a method that tunes something.
     built = build_sweep(requests)
-    if built.launcher is not None:
-        raise InputError("sizes runs in this process, so it takes no launcher")
+    if "method.max_rules" in requests[0].asked:
+        built.notes.append("Not used by sizes, which tries several: method.max_rules")
     (job,) = built.jobs
     check_output(options.output, [job.source.path, job.source.options.get("test_path")])
 
     with brief_warnings(), JobPrinter() as printer:
+        check_single_fit(built, printer, "sizes", "makes its own folds")
         curve = size_curve(job, printer)
     print_lines(curve.to_string(index=False, float_format="{:.4g}".format))
     print_lines("Choose a size with: desrun train method=compactfis method.max_rules=N ...")

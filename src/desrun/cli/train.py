@@ -3,9 +3,8 @@
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
-from desrun.cli.arguments import Parser
+from desrun.cli.arguments import Parser, user_path
 from desrun.cli.startup import importing
 from desrun.config.choices import user_folders
 from desrun.core.errors import InputError
@@ -20,7 +19,7 @@ def main(argv: list[str]) -> None:
     )
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="as for a run")
     parser.add_argument(
-        "-o", "--output", type=Path, help="the model file (default: a name in results/models/)"
+        "-o", "--output", type=user_path, help="the model file (default: a name in results/models/)"
     )
     parser.add_config_dir()
     options = parser.parse_intermixed_args(argv)
@@ -36,21 +35,19 @@ def main(argv: list[str]) -> None:
         from desrun.console.progress import brief_warnings, print_lines
         from desrun.core.contract import findings
         from desrun.experiment.training import default_path
-        from desrun.model.file import is_model_file, save_model
+        from desrun.model.file import save_model
 
     requests = Composer(user_folders(options.config_dir)).from_arguments(options.overrides)
     if len(requests) != 1:
         raise InputError(f"train fits one model, but these settings make {len(requests)}")
-    built, output = build_sweep(requests), options.output and options.output.expanduser()
+    built = build_sweep(requests)
     (job,) = built.jobs
-    check_output(output, [job.source.path, job.source.options.get("test_path")])
-    if output and output.exists() and not is_model_file(output):
-        raise InputError(f"{output} exists and is not a desrun model; choose another name for -o")
+    inputs = job.source.path, job.source.options.get("test_path")
+    check_output(options.output, inputs, writes_model=True)
 
     with brief_warnings(), JobPrinter() as printer:
         model = train_one(built, printer)
-    output = output or default_path(job, model)
-    output.parent.mkdir(parents=True, exist_ok=True)
+    output = options.output or default_path(job, model)
     to_trust = save_model(model, output)
 
     found = findings(model.estimator)

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 
@@ -57,6 +57,12 @@ def _classifier(request: Request) -> tuple[BaseEstimator, dict[str, Any]]:
             for key in (*SELECTION_SETTINGS, "pool")
             if key in asked and _is_ensembles(built, key)
         ]
+        names_a_pool = request.asked.keys() & {"pool", "pool._target_"}
+        if "pool" in keys and not names_a_pool and innermost(built).pool is not None:
+            key = next(key for key in request.asked if key.startswith("pool."))
+            raise InputError(
+                f"{key} is not about this ensemble's own pool; set method.{key}, or name a pool too"
+            )
     else:
         target = config["method"].get("_target_", config["method"]["name"])
         raise InputError(
@@ -115,7 +121,7 @@ def _recipe(request: Request, estimator: BaseEstimator) -> tuple[Recipe, dict[st
     if options.get("calibration") is True:
         options["calibration"] = "sigmoid"
     used = Description(options).value
-    if (scoring := _scoring(request)) is not None:
+    if (scoring := _scoring(request, estimator)) is not None:
         options["scoring"], used["scoring"] = scoring, get_measure(scoring).name
     for group, needed in (("features", "get_support"), ("resample", "fit_resample")):
         if config[group].keys() - {"name"}:
@@ -138,9 +144,13 @@ def _recipe(request: Request, estimator: BaseEstimator) -> tuple[Recipe, dict[st
     return Recipe(**options), used
 
 
-def _scoring(request: Request) -> Scoring | None:
-    """None for accuracy. A dotted name is imported here, where the user's folders are known."""
-    scoring = request.config["scoring"]
+def _scoring(request: Request, estimator: BaseEstimator) -> Scoring | None:
+    """None leaves the method's own. A dotted name is imported here, from the user's folders."""
+    scoring, inner = request.config["scoring"], innermost(estimator)
+    if scoring == "accuracy":  # The default, which matters only if it is asked for over another.
+        tunes = isinstance(inner, Classifier) and inner.tunes()
+        has_another = tunes and getattr(inner, "scoring", scoring) != scoring
+        return "accuracy" if has_another and "scoring" in request.asked else None
     if (
         isinstance(scoring, str)
         and "." in scoring
@@ -148,7 +158,7 @@ def _scoring(request: Request) -> Scoring | None:
     ):
         folders = [folder / part for folder in request.folders for part in ("method", "")]
         scoring = import_from("scoring", scoring, folders)
-    return None if scoring in (None, "accuracy") else scoring
+    return cast("Scoring | None", scoring)
 
 
 def searched_settings(search: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

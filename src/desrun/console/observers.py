@@ -129,7 +129,8 @@ def headline(run: Run) -> str:
 def main_measures(run: Run) -> list[Measure]:
     """Accuracy, then the run's `scoring` and its cost if it has them."""
     names = [run.settings.get("scoring"), "cost" if "costs" in run.settings else None]
-    return [MEASURES["accuracy"], *(run.measure(name) for name in names if name)]
+    others = (run.measure(name) for name in names if name and name != "accuracy")
+    return [MEASURES["accuracy"], *others]
 
 
 def mean_and_spread(scores: ArrayLike, measure: Measure) -> str:

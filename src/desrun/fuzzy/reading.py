@@ -21,8 +21,6 @@ from desrun.fuzzy.parsing import NUMBER, parse_condition
 from desrun.fuzzy.vocabulary import ConditionKind, Literal
 from desrun.fuzzy.wording import ALWAYS, Wording, meaning
 
-__all__ = ["EditedRules", "Premise", "parse_condition", "read_rules"]
-
 EditedRules: TypeAlias = pd.DataFrame | str | Path | Iterable[str]
 Premise = tuple[Literal, ...]
 
@@ -144,7 +142,10 @@ class _RuleReader:
         in_notes = False
         for number, line in enumerate(map(str.strip, lines), start=1):
             in_notes = in_notes or line.startswith(NOTES_HEADING)
-            if not line or line.startswith(("#", "If no rule fires")):
+            # A ramp starts with its column's name, which may be "# of visits".
+            is_ramp = _RAMP.fullmatch(line) and self._clause.match(line)
+            is_comment = line.startswith("#") and not is_ramp
+            if not line or is_comment or line.startswith("If no rule fires"):
                 continue
             if re.match(r"(?i)if .* then ", line):
                 yield number, line

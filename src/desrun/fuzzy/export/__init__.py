@@ -42,6 +42,8 @@ def export_rules(
     check_choice("the rule file's suffix", suffix, SUFFIXES)
     if ids and suffix not in CODE_SUFFIXES:
         raise InputError(f"a {suffix} file holds no rows, so it cannot carry id columns")
+    if clashes := [name for name in ids if name in model.result_names]:
+        raise InputError(f"the result has its own column {clashes[0]!r}; rename that id column")
     path = path.expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:

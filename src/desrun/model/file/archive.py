@@ -153,7 +153,7 @@ def _opened(path: str | Path) -> Iterator[zipfile.ZipFile]:
 
 def is_model_file(path: Path) -> bool:
     """Whether the file at `path` looks like a model. It is not loaded."""
-    if not zipfile.is_zipfile(path):
+    if not (path.is_file() and zipfile.is_zipfile(path)):  # Opening a pipe would wait.
         return False
     with zipfile.ZipFile(path) as archive:
         return _MANIFEST in archive.namelist()
