@@ -210,8 +210,8 @@ def failures(built: Sweep, results: Sequence[JobResult]) -> list[str]:
 
 
 def _build(
-    method: Any,
-    dataset: Any,
+    method: object,
+    dataset: object,
     settings: dict[str, Any],
     config_dir: str | Path | None,
     sweeping: bool,
@@ -225,7 +225,11 @@ def _build(
 
 
 def _single(
-    method: Any, dataset: Any, settings: dict[str, Any], config_dir: str | Path | None, advice: str
+    method: MethodLike | None,
+    dataset: DatasetLike | None,
+    settings: dict[str, Any],
+    config_dir: str | Path | None,
+    advice: str,
 ) -> Sweep:
     built = _build(method, dataset, settings, config_dir, sweeping=False)
     if (n_jobs := len(built.jobs) + len(built.refused)) != 1:

@@ -22,6 +22,7 @@ _COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> None:
+    """Run the command that `argv` names; by default, that of the command line."""
     arguments = sys.argv[1:] if argv is None else argv
     # desrun runs its own threads. OpenBLAS's would spin, unused, from the moment it is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -44,7 +45,7 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    word = arguments[0] if arguments else "-"
+    word = arguments[0] if arguments else ""
     if word in _COMMANDS:
         with importing():
             command = import_module(f"desrun.cli.{_COMMANDS[word]}")

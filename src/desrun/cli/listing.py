@@ -16,6 +16,7 @@ from desrun.core.errors import check_choice
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     parser = Parser(prog="desrun list", description="Show what can be chosen, one line each.")
     parser.add_argument("group", nargs="?", help=f"only this group: {', '.join(GROUPS)}")
     parser.add_config_dir()
@@ -35,11 +36,8 @@ def _section(group: str, found: dict[str, Choice]) -> str:
         if family:
             lines.append(f"\n {family}")
         for name in names:
-            note = (
-                " [yours, in place of desrun's]"
-                if replaces_packaged(group, name, found[name])
-                else ""
-            )
+            replaces = replaces_packaged(group, name, found[name])
+            note = " [yours, in place of desrun's]" if replaces else ""
             lines.append(f"  {name:{width}}  {found[name].description}{note}".rstrip())
     return "\n".join(lines)
 

@@ -38,6 +38,7 @@ settings (--cfg job shows all, with those of the chosen method, such as method.k
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     parser = Parser(
         prog="desrun",
         usage=_USAGE,

@@ -20,6 +20,7 @@ def summary(run: Run, computed: int) -> str:
     pool = f", pool {settings['pool']}" if "pool" in settings else ""
     title = f"{settings['method']} on {settings['dataset']} ({settings['protocol']}{pool}"
     predictions = run.predictions()
+    predictions["weight"] = predictions.get("weight", 1.0)
     rows = [*_scores(run, folds), *_recalls(predictions), *_context(run, folds)]
     lines = [f"{title}, seed {settings['seed']})"]
     lines += [f"  {name:21} {value}" for name, value in rows]
@@ -41,7 +42,7 @@ def _scores(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 def _recalls(predictions: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """Each class's share of rows found, over all folds; of many classes, the lowest."""
-    weights = predictions.get("weight", pd.Series(1.0, predictions.index))
+    weights = predictions["weight"]
     found = weights * (predictions["true"] == predictions["predicted"])
     recalls = found.groupby(predictions["true"]).sum() / weights.groupby(predictions["true"]).sum()
     name = "recall by class"
@@ -62,16 +63,12 @@ def _context(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
     if folds["n_rules"].notna().any():
         yield "rules", f"{folds['n_rules'].mean():.1f}"
     if "decision_threshold" in folds:
-        yield (
-            "decision threshold",
-            f"{folds['decision_threshold'].median():.3f}  for the rarer class",
-        )
+        threshold = folds["decision_threshold"].median()
+        yield "decision threshold", f"{threshold:.3f}  for the rarer class"
     if "majority_accuracy" in folds:
         yield "pool's majority vote", mean_and_spread(folds["majority_accuracy"], accuracy)
-        yield (
-            "pool's oracle",
-            f"{mean_and_spread(folds['oracle_accuracy'], accuracy)}  an upper bound",
-        )
+        oracle = mean_and_spread(folds["oracle_accuracy"], accuracy)
+        yield "pool's oracle", f"{oracle}  an upper bound"
     if (best := _best_on_test(run.grid())) is not None:
         yield "best-on-test", f"{100 * best:.2f} %  chosen with the test rows, so optimistic"
     is_catalogue = run.provenance["data_source"] == "catalogue"
@@ -85,7 +82,7 @@ def _context(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 def _near_baseline(run: Run, predictions: pd.DataFrame) -> list[str]:
     """A warning if accuracy says little, unless the run gave some up to find a rare class."""
-    weights = predictions.get("weight", pd.Series(1.0, predictions.index))
+    weights = predictions["weight"]
     shares = weights.groupby(predictions["true"]).sum() / weights.sum()
     is_right = predictions["true"] == predictions["predicted"]
     accuracy, baseline = (weights * is_right).sum() / weights.sum(), shares.max()

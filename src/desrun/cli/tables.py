@@ -18,6 +18,7 @@ _COLLECTIONS = {
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     parser = Parser(
         prog="desrun table",
         usage="desrun table [ID ...] [key=value ...]",
@@ -59,9 +60,8 @@ def reproduce(arguments: Sequence[str], folders: Sequence[Path]) -> None:
     known = reproduced(folders)
     for name in names:
         check_choice("experiment", name, known)
-    if not make_pages(
-        names, [each for each in arguments if each not in named], folders, list(known)
-    ):
+    settings = [each for each in arguments if each not in named]
+    if not make_pages(names, settings, folders, list(known)):
         sys.exit(1)
 
 

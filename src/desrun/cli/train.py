@@ -11,6 +11,7 @@ from desrun.core.errors import InputError
 
 
 def main(argv: list[str]) -> None:
+    """Run the command with the arguments `argv`."""
     parser = Parser(
         prog="desrun train",
         description="Fit a method on all of a dataset's rows (its training rows, if it has test "

@@ -44,13 +44,13 @@ class Sweep(NamedTuple):
 
 def build_sweep(requests: Sequence[Request]) -> Sweep:
     """Build every job. A parameter that only some of the methods have applies to those."""
-    is_known = cache(lambda key: any(_takes(request, key) for request in _variants(requests)))
+    is_known = cache(lambda key: any(_has_setting(request, key) for request in _variants(requests)))
     jobs, refused = [], []
     for request, label in zip(requests, _labels(requests), strict=True):
         while isinstance(built := _attempt(request), UnknownSettingError):
             if built.key not in request.optional and not is_known(built.key):
                 break
-            request = _without(request, built.key)
+            request = _drop_setting(request, built.key)
         if isinstance(built, Job):
             jobs.append(replace(built, label=label))
         else:
@@ -101,18 +101,18 @@ def _variants(requests: Sequence[Request]) -> list[Request]:
     return list(named.values())
 
 
-def _takes(request: Request, key: str) -> bool:
+def _has_setting(request: Request, key: str) -> bool:
     """Whether `request` has the setting `key`, whatever other settings it lacks."""
     while isinstance(outcome := _attempt(request), UnknownSettingError):
         if outcome.key == key:
             return False
-        request = _without(request, outcome.key)
+        request = _drop_setting(request, outcome.key)
     is_searched = key.removeprefix("search.") in dict(searched_settings(request.config["search"]))
     is_asked = any(each == key or each.startswith(f"{key}.") for each in request.asked)
     return is_searched if key.startswith("search.") else is_asked
 
 
-def _without(request: Request, key: str) -> Request:
+def _drop_setting(request: Request, key: str) -> Request:
     config = dict(request.config)
     group, *path, last = key.split(".")
     if group == "search":

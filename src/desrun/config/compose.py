@@ -140,7 +140,8 @@ class Composer:
         resized = {"subspace_size": None} if written.get("features") else {}
         if "dataset.subspace_size" not in values:
             written["dataset"] |= resized
-        config = resolve(written, composed, self._choices_of("protocol", folders))
+        protocols = self._choices_of("protocol", folders)
+        config = resolve(written, composed, protocols)
         notes = [
             f"{group}={name} is your {choice.path}, not desrun's own"
             for group, name in composed.chosen.items()
@@ -154,7 +155,7 @@ class Composer:
         }
         files["dataset"] |= resized
         changed = changed_keys(config, files)
-        own = from_dataset(written, config, changed, self._choices_of("protocol", folders))
+        own = from_dataset(written, config, changed, protocols)
         return Request(config, dict(point), composed.hydra, folders, own, changed, tuple(notes))
 
     def _dataset_or_path(self, name: str) -> str | Given:

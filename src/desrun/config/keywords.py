@@ -39,8 +39,8 @@ def read_keywords(
             axes[key] = [_value(key, each) for each in given]
         else:
             axes[key] = [_value(key, given)]
-    for key in (key for key, values in axes.items() if not values):
-        raise InputError(f"{key} has no values to sweep over")
+    if empty := [key for key, values in axes.items() if not values]:
+        raise InputError(f"{empty[0]} has no values to sweep over")
     return axes, for_hydra
 
 

@@ -55,7 +55,7 @@ def _classifier(request: Request) -> tuple[BaseEstimator, dict[str, Any]]:
         keys = [
             key
             for key in (*SELECTION_SETTINGS, "pool")
-            if key in asked and _is_ensembles(built, key)
+            if key in asked and _is_ensemble_parameter(built, key)
         ]
         names_a_pool = request.asked.keys() & {"pool", "pool._target_"}
         if "pool" in keys and not names_a_pool and innermost(built).pool is not None:
@@ -76,7 +76,7 @@ def _classifier(request: Request) -> tuple[BaseEstimator, dict[str, Any]]:
     return built, settings
 
 
-def _is_ensembles(estimator: BaseEstimator, key: str) -> bool:
+def _is_ensemble_parameter(estimator: BaseEstimator, key: str) -> bool:
     """Whether `key` is a parameter of a ready-made DynamicEnsemble in `estimator`."""
     inner = innermost(estimator)
     takes_it = isinstance(inner, Classifier) and key in inner.get_params(deep=False)
@@ -184,7 +184,9 @@ def _parameter(key: str, estimator: BaseEstimator, steps: Mapping[str, Any]) -> 
     known = {}
     for name in inner.get_params():
         known[f"method.{name.removeprefix('selector__')}"] = path + name
-        if name.startswith("pool__") or (name in SELECTION_SETTINGS and _is_ensembles(inner, name)):
+        if name.startswith("pool__") or (
+            name in SELECTION_SETTINGS and _is_ensemble_parameter(inner, name)
+        ):
             known[name] = path + name
     known = {f"method.{name}": name for name in estimator.get_params()} | known
     for group in steps.keys() & {"features", "resample"}:

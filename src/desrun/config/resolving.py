@@ -37,9 +37,7 @@ def with_values(
 
 
 def resolve(
-    written: dict[str, Any],
-    composed: Composed,
-    protocols: Mapping[str, Choice],
+    written: dict[str, Any], composed: Composed, protocols: Mapping[str, Choice]
 ) -> dict[str, Any]:
     """Plain values, with interpolations resolved and types checked."""
     with resolving_with(composed.hydra):

@@ -20,10 +20,9 @@ _KINDS = {
         dataset.subspace_size? dataset.subspace_members dataset.cfs_above?
         dataset.skip_rows? dataset.openml?
     """,
-    (
-        FloatNode,
-        "a number",
-    ): "selection_fraction train_fraction label_noise protocol.test_fraction?",
+    (FloatNode, "a number"): """
+        selection_fraction train_fraction label_noise protocol.test_fraction?
+    """,
     (BooleanNode, "true or false"): "force protocol.predefined protocol.ordered",
     (StringNode, "text"): """
         scaling selection_set metric neighbourhood results_dir data_dir?
@@ -67,11 +66,9 @@ def checked(
             (node or is_needed) and not {"_target_", "_given_"} & set(node)
         ):
             raise InputError(f"{group}={chosen[group]} needs a _target_: the class to build")
-        name = (
-            chosen[group]
-            if chosen[group] != "none" or not node
-            else node["_target_"].rpartition(".")[2]
-        )
+        name = chosen[group]
+        if name == "none" and node:  # A class was named in place of a file.
+            name = node["_target_"].rpartition(".")[2]
         values[group] = {"name": name} | node
     values["dataset"] = _dataset(values["dataset"], chosen["dataset"])
     protocol = values.get("protocol") or {}
@@ -119,9 +116,9 @@ def _dataset(values: dict[str, Any], choice: str | None) -> dict[str, Any]:
         if len(origins) > 1:
             raise InputError(f"dataset.{origins[0]} names data, and so does dataset; give one")
         return values
-    for key in values.keys() & file_defaults().keys() - common_defaults().keys():
+    if misplaced := [key for key in values if key in file_defaults().keys() - common_defaults()]:
         raise InputError(
-            f"dataset.{key} is for your own file (dataset=file dataset.path=my.csv), "
+            f"dataset.{misplaced[0]} is for your own file (dataset=file dataset.path=my.csv), "
             f"and dataset={choice} is not one"
         )
     if not values.get("name"):

@@ -72,8 +72,8 @@ def _adjusted(group: str, given: Any, spec: dict[str, Any]) -> Any:
         return given
     settings = flat_settings(group, _instantiated(spec))
     known = {f"{group}.{name.replace('__', '.')}": name for name in given.get_params()}
-    for key in settings.keys() - known:
-        raise UnknownSettingError(key, known)
+    if unknown := [key for key in settings if key not in known]:
+        raise UnknownSettingError(unknown[0], known)
     return clone(given).set_params(**{known[key]: value for key, value in settings.items()})
 
 

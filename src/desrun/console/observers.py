@@ -1,10 +1,11 @@
 """Following jobs on the terminal."""
 
 import sys
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from desrun.console.progress import bar, print_lines
 from desrun.data import Dataset
@@ -28,8 +29,8 @@ class JobPrinter(Observer):
         self._to_error = to_error
         self._label = ""
         self._shows_bars = True
-        self._folds: Any = None
-        self._steps: Any = None
+        self._folds: tqdm | None = None
+        self._steps: tqdm | None = None
 
     def __enter__(self) -> Self:
         return self

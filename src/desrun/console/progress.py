@@ -20,7 +20,7 @@ def print_lines(text: str, error: bool = False) -> None:
     stream.flush()
 
 
-def bar(label: str, total: int, **options: Any) -> Any:
+def bar(label: str, total: int, **options: Any) -> tqdm:
     """A bar on standard error that disappears when it is closed."""
     return tqdm(desc=printable(label), total=total, leave=False, **options)
 
@@ -30,7 +30,7 @@ def brief_warnings() -> Iterator[None]:
     """Show each warning once and in one line, however many folds raise it."""
     seen = set()
 
-    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+    def show(message: Warning | str, *_: object, **__: object) -> None:
         text = str(message).strip().partition("\n")[0]
         if text not in seen:
             seen.add(text)

@@ -157,8 +157,7 @@ class RuleModel:
             column = column_of[self.columns.names[literal.column]]
             own, wider = self.columns.categories[literal.column], columns.categories[column]
             if own and wider and literal.kind is ConditionKind.VALUES:
-                first, *rest = (wider.index(own[int(part[0])]) for part in literal.trapezoids)
-                literal = literal._replace(corners=(first, first, first, first), also=tuple(rest))
+                literal = literal.with_codes(wider.index(own[code]) for code in literal.codes)
             return literal._replace(column=column)
 
         def widened(by_class: Floats, fill: float) -> Floats:

@@ -68,8 +68,8 @@ def _literal(text: str, column: int, categories: list[str] | None, spread: float
     listed = None if words in names else re.fullmatch(r"one of \{(.*)\}", words)
     if categories is not None:
         items = _items(listed[1], names) if listed else [words]
-        first, *rest = sorted({_code(item, names, categories) for item in items})
-        return Literal(column, "", (first, first, first, first), negated, tuple(rest), math.nan)
+        codes = sorted({_code(item, names, categories) for item in items})
+        return Literal(column, "", MISSING, negated, if_missing=math.nan).with_codes(codes)
     if listed:
         words = " or ".join(item.strip() for item in listed[1].split(","))
     shapes = sorted(_trapezoids(" ".join(words.lower().split()), spread))

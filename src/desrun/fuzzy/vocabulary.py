@@ -74,6 +74,16 @@ class Literal(NamedTuple):
         return self.corners, *self.pieces, *((code, code, code, code) for code in self.also)
 
     @property
+    def codes(self) -> list[int]:
+        """The category numbers in the term, which must be one of a categorical column."""
+        return [int(part[0]) for part in self.trapezoids]
+
+    def with_codes(self, codes: Iterable[int]) -> "Literal":
+        """This literal, with the category numbers `codes` as its term."""
+        first, *rest = codes
+        return self._replace(corners=(first, first, first, first), also=tuple(rest))
+
+    @property
     def kind(self) -> ConditionKind:
         """The shape of the term."""
         if np.isnan(self.corners[0]):

@@ -131,7 +131,7 @@ def meaning(literal: Literal) -> str:
 
 def _category_words(literal: Literal, categories: list[str]) -> str:
     names = category_names(categories)
-    codes = sorted(int(part[0]) for part in literal.trapezoids)
+    codes = sorted(literal.codes)
     if literal.negated and len(codes) == 1 and sorted(names) == ["no", "yes"]:
         return names[1 - codes[0]]
     return _set_words([names[code] for code in codes], literal.negated)

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+
+from tqdm import tqdm
 
 from desrun.config.build import build_job, launcher_of
 from desrun.config.compose import Composer, Request
@@ -26,6 +27,7 @@ def job_key(plan: TablePlan, point: Point) -> JobKey:
 
 
 def label(point: Point) -> str:
+    """The settings of a job, as they are typed."""
     return " ".join(f"{key}={value}" for key, value in point.items())
 
 
@@ -38,6 +40,7 @@ class TableRequests:
         self._first: dict[str | None, dict[str, object]] = {}
 
     def of(self, plan: TablePlan, point: Point) -> Request:
+        """The request for one `point` of the table `plan`."""
         words = [f"{key}={value}" for key, value in point.items()]
         axes, for_hydra = self._composer.read([*words, *self._arguments], sweeping=False)
         values = {key: each for key, (each,) in axes.items()}
@@ -87,7 +90,7 @@ def run_points(points: Sequence[tuple[TablePlan, Point]], requests: TableRequest
 class _Counter(Observer):
     """There are too many jobs for a line each."""
 
-    def __init__(self, shown: Any) -> None:
+    def __init__(self, shown: tqdm) -> None:
         self._shown = shown
 
     def notice(self, text: str) -> None:

@@ -21,7 +21,7 @@ Axes = dict[str, list[str]]
 
 @dataclass(frozen=True)
 class TablePlan:
-    """`sweeps` are the experiment's own and its `also`, narrowed by the command line."""
+    """One table's experiment file, with its `sweeps` narrowed by the command line."""
 
     name: str
     title: str
@@ -30,10 +30,12 @@ class TablePlan:
 
     @property
     def datasets(self) -> list[str]:
+        """The datasets that the table lists."""
         return self.sweeps[0]["dataset"]
 
     @property
     def only_describes(self) -> bool:
+        """Whether the table needs no runs."""
         return "method" not in self.sweeps[0]
 
     def points(self, absent: frozenset[str]) -> Iterator[Point]:

@@ -84,6 +84,7 @@ def _samudio(settings: Mapping[str, Any]) -> Published | None:
         rows, note = rows[rows["table"].isin(["27", "30"])], ""
     else:
         return None
-    for row in rows.dropna(subset="accuracy").itertuples():
-        return Published(float(row.accuracy), f"Samudio Legarda 2016, Table {row.table}{note}")
-    return None
+    if (rows := rows.dropna(subset="accuracy")).empty:
+        return None
+    row = rows.iloc[0]
+    return Published(float(row["accuracy"]), f"Samudio Legarda 2016, Table {row['table']}{note}")

@@ -99,16 +99,9 @@ class SelectorFit:
         def trials() -> Iterator[Trial]:
             for part in batches(len(rows), self.selector, selection, grid):
                 X, outputs = selection.X[part], held_out.outputs.take(part)
-                own_rows = np.arange(part.start, part.stop)
+                own = np.arange(part.start, part.stop)
                 queries = locate(
-                    self.selector,
-                    selection,
-                    X,
-                    outputs,
-                    grid.depth,
-                    self.n_jobs,
-                    own_rows,
-                    retrained,
+                    self.selector, selection, X, outputs, grid.depth, self.n_jobs, own, retrained
                 )
                 weights = None if selection.weights is None else selection.weights[part]
                 yield Trial(self.selector, queries, selection.y[part], weights)

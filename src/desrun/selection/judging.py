@@ -70,12 +70,10 @@ class ResampledJudging:
         seed: int,
         n_jobs: int | None,
     ) -> None:
-        self.pool, self.training, self.rows = pool, training, rows
+        self.pool, self.training, self.rows, self.sampler = pool, training, rows, sampler
         self.supports, self.seed, self.n_jobs = supports, seed, n_jobs
-        rng = np.random.default_rng(seed)
-        self.sampler = sampler
         groups = None if training.groups is None else training.groups[rows]
-        parts = stratified_parts(training.y[rows], _FOLDS, rng, groups)
+        parts = stratified_parts(training.y[rows], _FOLDS, np.random.default_rng(seed), groups)
         self.folds = [rows[parts == part] for part in np.unique(parts)]
 
     def as_trained(self, tuning: bool) -> tuple[JudgedRows, list[tuple[JudgedRows, JudgedRows]]]:

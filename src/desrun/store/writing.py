@@ -259,17 +259,17 @@ def _is_text(values: Array) -> bool:
     )
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> object:
     missing = value is pd.NA or (isinstance(value, float) and value != value)
     return None if missing else as_text(value)
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     cell = _cell(value)
     return "" if cell is None else str(cell)
 
 
-def _cells(values: Array) -> Iterable[Any]:
+def _cells(values: Array) -> Iterable[object]:
     kind = values.dtype.kind
     cells: list[Any] = values.tolist()
     if kind in "biu" or (kind == "f" and not np.isnan(values).any()):
@@ -283,7 +283,7 @@ def _read_csv(content: bytes) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(content.decode(), newline=""))
 
 
-def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
+def _csv(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()

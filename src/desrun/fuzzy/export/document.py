@@ -16,6 +16,7 @@ from desrun.fuzzy.vocabulary import MISSING, ConditionKind, Corners, Literal
 from desrun.fuzzy.wording import Wording
 
 NEWEST_FORMAT = 2
+_FORMAT_2_KEYS = {"class_shares", "prefix_weights", "pieces", "normalised"}  # In a rule.
 _OPEN = (-math.inf, -math.inf, math.inf, math.inf)
 
 Json = dict[str, Any]
@@ -45,12 +46,7 @@ def as_document(model: RuleModel) -> Json:
     }
     additions = {key: value for key, value in additions.items() if value}
     used_keys = {key for part in (*rules, *conditions.values()) for key in part}
-    is_extended = additions or used_keys & {
-        "class_shares",
-        "prefix_weights",
-        "pieces",
-        "normalised",
-    }
+    is_extended = additions or used_keys & _FORMAT_2_KEYS
     return {
         "format_version": NEWEST_FORMAT if is_extended else 1,
         "method": model.method,
@@ -93,7 +89,7 @@ def _condition(model: RuleModel, wording: Wording, literal: Literal) -> Json:
     if literal.kind is ConditionKind.MISSING:
         condition["categories"] = []  # No value that is known is in the term.
     elif categories is not None:
-        condition["categories"] = [categories[int(part[0])] for part in sorted(literal.trapezoids)]
+        condition["categories"] = [categories[code] for code in sorted(literal.codes)]
     else:
         shapes = [[x if math.isfinite(x) else None for x in one] for one in literal.trapezoids]
         condition["corners"] = shapes[0]
@@ -123,8 +119,7 @@ def _literal(condition: Json, columns: Columns) -> Literal:
     if -1 in codes:
         item = condition["categories"][codes.index(-1)]
         raise InputError(f"{name} has no category {item!r}; did you mean {nearest(item, known)!r}?")
-    first, *rest = sorted(set(codes))
-    return literal._replace(corners=(first, first, first, first), also=tuple(rest))
+    return literal.with_codes(sorted(set(codes)))
 
 
 def _corners(listed: list[float | None]) -> Corners:

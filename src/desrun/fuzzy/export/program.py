@@ -122,10 +122,10 @@ class Program(ABC):
             may_be_flag = model.profiles is None or column in model.flag_columns
             return self.define("cell", self.read_number(name, may_be_flag))
         mentioned = {
-            int(part[0])
+            code
             for literal in self._wording.terms
             if literal.column == column and literal.kind is ConditionKind.VALUES
-            for part in literal.trapezoids
+            for code in literal.codes
         }
         codes = _spellings(categories)
         if model.unseen_is_missing:

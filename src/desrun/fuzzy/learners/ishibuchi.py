@@ -116,10 +116,8 @@ def _fired_cells(terms: Vocabulary, values: Floats) -> Ints:
     sums = np.full((values.shape[1], max(len(columns), 1)), 2 * nothing)
     for position, column in enumerate(columns):
         own, cells = np.flatnonzero(terms.columns == column), values[column]
-        peaks, known = (
-            np.append(terms.corners[own[0], 2], terms.corners[own[1:], 1]),
-            ~np.isnan(cells),
-        )
+        peaks = np.append(terms.corners[own[0], 2], terms.corners[own[1:], 1])
+        known = ~np.isnan(cells)
         lower = np.searchsorted(peaks, cells[known], side="right") - 1
         sums[known, position] = 2 * own[lower] + (cells[known] > peaks[lower])
     for position in range(sums.shape[1]):

@@ -168,7 +168,7 @@ class _Search:
         ]
 
     def breed(self, random: np.random.RandomState, is_first: bool) -> bool:
-        """Run one generation. Says whether any child survived it."""
+        """Run one generation. Returns whether any child survived it."""
         lists = [list(population) for population in self.populations]
         for population, reserve, mates in zip(self.populations, self.reserves, lists, strict=True):
             for position, rule in enumerate(population):

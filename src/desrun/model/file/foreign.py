@@ -98,9 +98,8 @@ def _is_scikit_learns(name: str) -> bool:
         return True
     if module == "_loss":  # scikit-learn 1.6 misnames the module of its compiled losses.
         return getattr(import_module("sklearn._loss._loss"), short, object).__module__ == module
-    if not module.startswith(("sklearn.", "imblearn.")) or {"tests", "externals"} & set(
-        module.split(".")
-    ):
+    is_excluded = {"tests", "externals"} & set(module.split("."))
+    if not module.startswith(("sklearn.", "imblearn.")) or is_excluded:
         return False
     kind = getattr(import_module(module), short, None)
     return isinstance(kind, type) and kind.__module__ == module

@@ -45,11 +45,8 @@ def table(sheet: Sheet) -> list[Part]:
 
 def figure(sheet: Sheet) -> list[Part]:
     """The published curves and ours, as two charts."""
-    symbol, published, ours = (
-        _SYMBOLS[sheet.spec["along"]],
-        _published(sheet),
-        _means(_seeds(sheet)),
-    )
+    symbol = _SYMBOLS[sheet.spec["along"]]
+    published, ours = _published(sheet), _means(_seeds(sheet))
     parts: list[Part] = []
     for name, title, curves, lack in (
         ("published", "Published: nist", published, "The thesis tabulates no such curves."),

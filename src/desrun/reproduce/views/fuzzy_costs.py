@@ -58,10 +58,10 @@ def against_autofis(sheet: Sheet) -> list[Part]:
     ]
     if not dots:
         return [table]
-    return [Image("ours", accuracy_pairs(dots)), table]
+    return [Image("ours", _accuracy_pairs(dots)), table]
 
 
-def accuracy_pairs(dots: list[Trace]) -> Picture:
+def _accuracy_pairs(dots: list[Trace]) -> Picture:
     """Each dataset's accuracy by RandomFIS against that by AutoFIS."""
     panel = Panel("Accuracy (%): above the line, RandomFIS is better", dots)
     names = [dot.name for dot in dots]

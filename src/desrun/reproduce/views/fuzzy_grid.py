@@ -84,11 +84,8 @@ def large(sheet: Sheet) -> list[Part]:
 
 
 def _settings(sheet: Sheet, combined: Sequence[str]) -> list[_GridPoint]:
-    return list(
-        itertools.starmap(
-            _GridPoint, itertools.product(sheet.axes["method.gamma"], combined, _SIZES)
-        )
-    )
+    points = itertools.product(sheet.axes["method.gamma"], combined, _SIZES)
+    return [_GridPoint(*point) for point in points]
 
 
 def _table(
@@ -118,10 +115,8 @@ def _table(
         isinstance(cell, Number) and math.isnan(cell.value) for row in rows[::2] for cell in row
     ):
         notes.append("A dash in a published row was not recovered from the thesis; the mean was.")
-        if (
-            len(sheet.present)
-            == printed("samudio2016_grid", table=sheet.number)["dataset"].nunique()
-        ):
+        n_printed = printed("samudio2016_grid", table=sheet.number)["dataset"].nunique()
+        if len(sheet.present) == n_printed:
             means["published"] = [_printed_mean(sheet, column) for column in columns]
     footer: list[list[Cell]] = [
         [f"mean of {len(sheet.present)}", kind, *row] for kind, row in means.items()

@@ -70,9 +70,8 @@ class KNORA(CompetenceSelector):
 
     def fit(self, selection: SelectionSet) -> None:
         if self.weighting == "recall":
-            self.recall_ = _class_sums(selection, selection.correct) / np.maximum(
-                np.bincount(selection.y, minlength=selection.n_classes), 1
-            )
+            sizes = np.bincount(selection.y, minlength=selection.n_classes)
+            self.recall_ = _class_sums(selection, selection.correct) / np.maximum(sizes, 1)
         elif self.weighting == "cluster":
             self.centres_ = cluster_centres(selection, len(np.unique(selection.y)))
             inside = nearest_cluster(self.centres_, selection.X)[:, None]
@@ -97,9 +96,8 @@ class KNORA(CompetenceSelector):
         if self.weighting == "recall":
             factors = self.recall_[np.arange(votes.shape[2]), queries.answers]
         elif self.weighting == "cluster":
-            factors = self.shares_[
-                nearest_cluster(self.centres_, queries.X)[:, None], queries.answers
-            ]
+            clusters = nearest_cluster(self.centres_, queries.X)
+            factors = self.shares_[clusters[:, None], queries.answers]
         else:
             return votes
         votes = or_else(votes, competence > -np.inf)

@@ -153,9 +153,8 @@ class FHGBML(RuleClassifier):
         # Children come in pairs, so an odd population has a spare place.
         streams = new_streams(check_random_state(self.random_state), (size + 1) // 2)
         shape = 2 * len(streams), self.max_rules, n_columns
-        old, new = (
-            Generation(np.empty(shape, np.int32), np.empty(shape[0], np.int64)) for _ in "ab"
-        )
+        old = Generation(np.empty(shape, np.int32), np.empty(shape[0], np.int64))
+        new = Generation(*map(np.empty_like, old))
         n_threads = worker_count(self.n_jobs, size * self.max_rules * (n_rows + 1000))
 
         with workers(

@@ -134,10 +134,8 @@ def _weighed(premise: list[Literal], label: int, rows: RankedRows) -> _WeighedRu
     firing = Vocabulary.of(premise).memberships(rows.values)
     for length in range(1, len(premise)):
         firing[length] *= firing[length - 1]
-    sums, sizes = (
-        np.add.reduceat(firing, rows.class_starts[:-1], axis=1),
-        np.diff(rows.class_starts),
-    )
+    sums = np.add.reduceat(firing, rows.class_starts[:-1], axis=1)
+    sizes = np.diff(rows.class_starts)
     certainties = (2 * sizes[label] / rows.n_rows + sums[:, label]) / (2 + sums.sum(axis=1))
     return _WeighedRule(premise, label, certainties, sums[-1] if premise else sizes.astype(float))
 
