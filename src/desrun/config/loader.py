@@ -75,7 +75,8 @@ class Loader:
             else:
                 composed = _OF_PACKAGED_FILES.get(key) or self._compose(key)
                 composed.hydra.runtime.cwd = str(Path.cwd())
-                OmegaConf.clear_cache(composed.hydra._get_root())  # It holds the time, ${now:}.
+                root = cast(DictConfig, composed.hydra._get_root())
+                OmegaConf.clear_cache(root)  # It holds the time, ${now:}.
                 self._composed[key] = _OF_PACKAGED_FILES[key] = composed
         return self._composed[key]
 
