@@ -92,6 +92,9 @@ def _fit_routed(estimator: BaseEstimator, X: Any, y: Any, given: dict[str, Any])
         given.pop("column_sources", None)  # The columns that arrive may be other ones.
     for part in (estimator, *filter(_chooses_columns_by_label, steps)):
         _accepted(_learner(part), given)
+        # In some versions of scikit-learn, such a selector scores its folds without the weights.
+        if "sample_weight" in given and hasattr(part, "get_support") and "cv" in vars(part):
+            raise InputError(f"dataset.weights cannot reach the scorer of {type(part).__name__}")
     with sklearn.config_context(enable_metadata_routing=True):
         for _, part in parts(estimator):
             _request(part, given)
