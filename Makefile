@@ -5,7 +5,7 @@ BIN := $(VENV)/$(SCRIPTS)
 INSTALLED := $(VENV)/.installed
 DESRUN := $(BIN)/python -m desrun
 PEERS := .venv-peers/.installed
-BENCHMARKS ?= selection scale deslib_methods deslib_agreement randomfis compactfis keel reading commands interfaces
+BENCHMARKS ?= selection scale deslib_methods deslib_agreement randomfis compactfis keel reading commands interfaces growth
 
 .DEFAULT_GOAL := help
 .PHONY: help install run test test-slurm lint check-wheel peers bench
