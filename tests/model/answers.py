@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from desrun import Precomputed
+from desrun.model.file.codec import is_desruns
 
 
 def answers(model, rows):
@@ -51,17 +52,17 @@ def whole_answers(model, rows):
         outputs = [model.classes_] * len(rows)
         found["predict_proba"] = estimator.predict_proba(rows[["pulse"]], outputs=outputs)
         return _plain(found)
-    if isinstance(getattr(estimator, "pool", None), list):
+    if isinstance(getattr(estimator, "pool", None), list) and model.encoder is not None:
         inputs = model.encoder.transform(rows)
         found["parts"] = [
             {
-                "params": _settings(part.get_params()),
+                "params": _own_params(part),
                 "best_params": part.best_params_,
                 "predict_proba": part.predict_proba(inputs),
             }
             for part in (member.classifier for member in estimator.pool_.members)
         ]
-    return _plain(found) | answers(model, rows)
+    return answers(model, rows) | _plain(found | {"params": _own_params(estimator)})
 
 
 def without_wording(answered, model):
@@ -86,6 +87,13 @@ def without_wording(answered, model):
     graded = pd.DataFrame(answered["terms"]).query("rises_from < full_from or full_to < falls_to")
     reduced["terms"] = graded.select_dtypes("number").drop_duplicates().to_dict("list")
     return reduced
+
+
+def _own_params(estimator):
+    """Those of other libraries' objects come and go with their versions."""
+    nested = estimator.get_params() | {"": estimator}
+    owners = {key: type(nested[key.rpartition("__")[0]]) for key in nested if key}
+    return _settings({key: nested[key] for key, kind in owners.items() if is_desruns(kind)})
 
 
 def _plain(found):

@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from sklearn.metrics import matthews_corrcoef
 
-from desrun import load_results
+from desrun import load_results, make_report
 from desrun.core.errors import InputError
 from desrun.store import find_runs
+from tests.records import assert_holds, recorded_in
+from tests.store.contents import contents
 
 STORED = Path(__file__).parent / "format_1"
+FORMAT_2 = Path(__file__).parent / "format_2"  # tests/freeze_formats.py wrote it.
 
 
 def test_runs_of_format_1_open_whole():
@@ -43,3 +46,20 @@ def test_a_cut_file_of_format_1_is_named(tmp_path, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:-20])
     with pytest.raises(InputError, match=name):
         load_results(tmp_path)
+
+
+def test_runs_of_format_2_open_whole():
+    recorded, runs = recorded_in(FORMAT_2), find_runs(FORMAT_2)
+    assert [run.path.name for run in runs] == list(recorded)
+    for run in runs:
+        assert_holds(contents(run), recorded[run.path.name], run.path.name)
+    assert sorted(load_results(FORMAT_2)["complete"]) == [False] + [True] * 4
+
+
+def test_runs_of_format_2_are_scored_again_as_they_were():
+    for run in find_runs(FORMAT_2):
+        for name in ("accuracy", "f1", "brier") if run.has_probabilities else ("accuracy", "f1"):
+            scores = [run.measure(name).score(fold) for fold in run.answers()]
+            assert scores == pytest.approx(run.folds()[name].tolist(), abs=1e-6)
+    for measure in ("cost", "fbeta_score(beta=2)"):
+        assert make_report(FORMAT_2, measure=measure).scores.count().sum() == 1
