@@ -6,7 +6,7 @@ longer than a fold of the default method does.
 
 import numpy as np
 
-from desrun.core.arrays import Bools, Floats, Ints
+from desrun.core.arrays import Array, Bools, Floats, Ints
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
 
@@ -48,6 +48,6 @@ def threshold_counts(scores: Floats, wanted: Bools, weights: Floats) -> tuple[Fl
     return own.cumsum(), others.cumsum()
 
 
-def _weights_by_score(scores: Floats, wanted: Bools, weights: Floats) -> tuple[Floats, Floats]:
+def _weights_by_score(scores: Floats, wanted: Bools, weights: Floats) -> tuple[Array, Array]:
     places = np.unique(-scores, return_inverse=True)[1]
     return np.bincount(places, weights * wanted), np.bincount(places, weights * ~wanted)
