@@ -17,6 +17,7 @@ hydra:
         automobile,dermatology,german,glass,heart,ionosphere,letter,magic,movement_libras,
         optdigits,page_blocks,penbased,phoneme,pima,ring,satimage,segment,sonar,spambase,
         spectfheart,texture,twonorm,vehicle,wdbc_keel,wine_keel,yeast
-      # descola is descola_e by another name, and the oracle is a bound.
-      method: glob(*,exclude=[descola,oracle])
+      # descola is descola_e by another name, and the oracle is a bound. The searches of the other
+      # two would take longer than all the rest.
+      method: glob(*,exclude=[descola,oracle,svm,gradient_boosting])
       seed: 0

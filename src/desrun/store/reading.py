@@ -77,7 +77,7 @@ def folds_table(runs: Iterable[Run]) -> pd.DataFrame:
     shared = pd.DataFrame(map(_shared_cells, runs, tables)).take(lines).reset_index(drop=True)
     for name in folds.columns.intersection(shared.columns):  # Tuned by one run, set in another.
         folds[name] = folds[name].combine_first(shared.pop(name))
-    return pd.concat([folds, shared], axis=1)
+    return pd.concat([folds, shared], axis=1).copy()  # Or pandas warns that it is fragmented.
 
 
 def _shared_cells(run: Run, folds: pd.DataFrame) -> dict[str, object]:

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from desrun import CompactFIS
+from desrun.fuzzy.learners.compact import weights
 from desrun.fuzzy.learners.compact.overlap import JointGains
-from desrun.fuzzy.learners.compact.weights import INTERCEPT_RIDGE
+from desrun.fuzzy.learners.compact.sample import WeightedRows
 
 
 def test_a_joint_gain_is_what_one_more_weight_adds_to_a_newton_step():
@@ -14,7 +15,7 @@ def test_a_joint_gain_is_what_one_more_weight_adds_to_a_newton_step():
     g, h, ridge = rng.normal(size=200), rng.uniform(0.05, 0.25, 200), 0.3
 
     def newton(firing):
-        ridges = [INTERCEPT_RIDGE] + [ridge] * (len(firing) - 1)
+        ridges = [weights.INTERCEPT_RIDGE] + [ridge] * (len(firing) - 1)
         step = np.linalg.solve((firing * h) @ firing.T + np.diag(ridges), firing @ g)
         return step @ firing @ g / 2, step[-1]
 
@@ -38,3 +39,17 @@ def test_columns_that_matter_only_together_are_found_in_few_rows(n_together, lea
     X = np.random.default_rng(0).uniform(size=(2300, 4))
     y = (X[:, :n_together] > 0.5).sum(axis=1) % 2
     assert CompactFIS().fit(X[:300], y[:300]).score(X[300:], y[300:]) > least_accuracy
+
+
+def test_a_draw_of_the_rows_gives_nearly_the_curvature_of_them_all(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = rng.choice(3, 20_000, p=[0.6, 0.39, 0.01])
+    rows = WeightedRows(np.empty((0, 20_000)), labels, rng.uniform(0.5, 2, 20_000))
+    firing = rng.random((6, 20_000), np.float32)
+    firing[::2] = 1
+    model = rows, firing, np.repeat([0, 1, 2], 2), np.array([0, 2, 0, 1, -3, 1.0])
+    ((_, exact),) = weights.RuleWeights(*model).hessians
+    monkeypatch.setattr(weights, "_MOST_HESSIAN_WORK", 0)
+    ((_, drawn),) = weights.RuleWeights(*model).hessians
+    assert drawn == pytest.approx(exact, rel=0.05)
+    assert not np.array_equal(drawn, exact)

@@ -8,12 +8,13 @@ from scipy.linalg import cho_factor, cho_solve, inv
 
 from desrun.core.arrays import Bools, Floats, Ints
 from desrun.core.parallel import chunks, thread_map
-from desrun.fuzzy.learners.compact.sample import WeightedRows
+from desrun.fuzzy.learners.compact.sample import WeightedRows, draw, weighted_counts
 
 INTERCEPT_RIDGE = 0.01
 FIRST_RIDGE, _LEAST_RIDGE, _MOST_RIDGE = 0.5, 0.03, 2.0
 _STANDARD_ERRORS_OFF, _BLURRED_ERRORS_OFF = 0.7, 0.25  # Blur has shrunk the weights already.
 _CLASSES_A_GROUP = 32
+_MOST_HESSIAN_WORK, _HESSIAN_ROWS = 2e8, 4000  # The work is rows × rules².
 _ROWS_A_BLOCK = 8192  # Fixed, so that sums are the same on any number of threads.
 
 
@@ -78,19 +79,32 @@ class RuleWeights:
 
         Dropping the terms between groups of classes keeps the cost linear in their number.
         """
-        found = []
+        found, blocks = [], self._curvature_rows()
         for group in chunks(len(self.blocks), _CLASSES_A_GROUP):
             rules = slice(self.blocks[group][0].start, self.blocks[group][-1].stop)
-            parts = thread_map(partial(self._hessian, group, rules), self._row_blocks, self.n_jobs)
+            parts = thread_map(partial(self._hessian, group, rules), blocks, self.n_jobs)
             hessian = sum(parts[1:], parts[0])
             # This 1e-4 and the 1e-6 below cover rounding, which could make the matrix indefinite.
             np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + self._ridges[rules])
             found.append((rules, hessian))
         return found
 
-    def _hessian(self, group: slice, rules: slice, rows: slice) -> Floats:
+    def _curvature_rows(self) -> list[tuple[slice | Ints, Floats]]:
+        """Blocks of rows, with weights. For very many rules, a draw of the most doubtful rows."""
+        weights = self.sample.weights
+        if len(weights) * len(self.weights) ** 2 <= _MOST_HESSIAN_WORK:
+            return [(rows, weights[rows]) for rows in self._row_blocks]
+        labels, p = self.sample.labels, self.probabilities
+        doubts = weights * (1.001 - np.einsum("ij,ij->j", p, p))
+        importance = doubts / weighted_counts(labels, doubts)[labels]  # No class is too rare.
+        rows, chance = draw(importance, max(_HESSIAN_ROWS, 20 * len(self.weights)), 0.5)
+        parts = chunks(len(rows), _ROWS_A_BLOCK // 4)
+        return [(rows[part], weights[rows[part]] / chance[part]) for part in parts]
+
+    def _hessian(self, group: slice, rules: slice, part: tuple[slice | Ints, Floats]) -> Floats:
+        rows, weights = part
         firing, probabilities = self.firing[rules, rows], self.probabilities[group, rows]
-        root = np.sqrt(self.sample.weights[rows]).astype(np.float32)
+        root = np.sqrt(weights).astype(np.float32)
         if len(self.blocks) == 2:  # Both classes share one p(1 - p), so one product does it all.
             scaled = firing * (root * np.sqrt(probabilities.prod(axis=0)))
             signs = 1.0 - 2 * self.classes
