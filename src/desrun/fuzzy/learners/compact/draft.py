@@ -254,7 +254,7 @@ class RuleDraft:
         premises = [premise for _, premise in self.rules]
         self.model = RuleWeights(
             conditions.sample,
-            np.array(thread_map(conditions.firing, premises, conditions.n_jobs)),
+            np.array([conditions.firing(premise) for premise in premises]),
             np.array([k for k, _ in self.rules]),
             np.array([*self.rules.values()]),
             ridge=ridge or self.model.ridge,

@@ -51,7 +51,7 @@ class RuleWeights:
         self._ridges = np.where(self.is_rule, self.ridge, INTERCEPT_RIDGE)
         self._row_blocks = chunks(len(self.sample), _ROWS_A_BLOCK)
         self.probabilities = np.empty((len(self.blocks), len(self.sample)), dtype=np.float32)
-        misfit = sum(thread_map(self._fill_probabilities, self._row_blocks, self.n_jobs))
+        misfit = sum(map(self._fill_probabilities, self._row_blocks))  # Threads only slow this.
         penalty = self.weights @ (self._ridges * self.weights / 2 + self.shrinkage)
         self.loss = misfit + float(penalty)
 
@@ -128,7 +128,7 @@ class RuleWeights:
     def newton_step(self) -> "RuleWeights":
         """A step that lowers the loss and keeps the rules' weights non-negative, or none."""
         descent = -self._ridges * self.weights - self.shrinkage
-        descent = sum(thread_map(self._descent, self._row_blocks, self.n_jobs), descent)
+        descent = sum(map(self._descent, self._row_blocks), descent)
         step = np.concatenate(
             [
                 _bounded_step(hessian, descent[rows], self.weights[rows], self.is_rule[rows])
