@@ -53,3 +53,11 @@ def test_a_draw_of_the_rows_gives_nearly_the_curvature_of_them_all(monkeypatch):
     ((_, drawn),) = weights.RuleWeights(*model).hessians
     assert drawn == pytest.approx(exact, rel=0.05)
     assert not np.array_equal(drawn, exact)
+
+
+def test_each_of_many_rare_causes_keeps_its_rule():
+    rng = np.random.default_rng(0)
+    X = (rng.random((2000, 150)) < 0.02).astype(int)
+    y = X[:, :22].any(axis=1) ^ (rng.random(2000) < 0.025)
+    conditions = set(CompactFIS().fit(X, y).rules_["conditions"])
+    assert {f"x{j} is yes" for j in range(22)} <= conditions
