@@ -47,7 +47,7 @@ class CompactFIS(RuleClassifier):
     Parameters
     ----------
     max_rules : int, "auto" or None
-        The most rules to keep. None allows 25, or 7 a class, or the square root of the number of
+        The most rules to keep. None allows 25, or 6 a class, or the square root of the number of
         columns, whichever is most. "auto" picks from a quarter to twice that by inner 3-fold
         cross-validation.
     max_conditions : int
@@ -279,7 +279,7 @@ class CompactFIS(RuleClassifier):
         return get_measure(self.scoring or "brier", self.classes_)
 
     def _usual_budget(self) -> int:
-        return min(max(25, 7 * len(self.classes_), isqrt(self.n_features_in_)), MOST_RULES)
+        return min(max(25, 6 * len(self.classes_), isqrt(self.n_features_in_)), MOST_RULES)
 
     def _budgets(self, factors: Sequence[float]) -> list[int]:
         usual = self._usual_budget()
