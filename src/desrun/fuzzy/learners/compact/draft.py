@@ -78,9 +78,9 @@ class RuleDraft:
         classes, each of which is a small region that takes several conditions to describe.
         """
         and_cost = _AND_COST * self.unexplained * (2 / self.n_classes) ** 2
-        # Scarcity makes conditions dear, but must not drive out the shortest rules.
-        a_condition = self._condition_cost if length > 1 else self._least_condition_cost
-        cost = _RULE_COST * log(self.n_classes) + a_condition * length
+        cost = _RULE_COST * log(self.n_classes) + self._least_condition_cost
+        # Scarcity makes further conditions dear, but must not drive out the shortest rules.
+        cost += self._condition_cost * (length - 1)
         cost += max(self.conditions.sample.shape_caution * and_cost, _LEAST_AND_COST) * (length - 1)
         return self._caution * cost
 
