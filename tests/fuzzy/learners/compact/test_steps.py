@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from desrun.fuzzy.learners.compact import terms
-from desrun.fuzzy.learners.compact.blur import blurred
+from desrun.fuzzy.learners.compact.blur import blurred, helpful_blur
 from desrun.fuzzy.learners.compact.conditions import ConditionTable, neutral
 from desrun.fuzzy.learners.compact.controls import ColumnSettings
 from desrun.fuzzy.learners.compact.gains import GAIN_RIDGE
@@ -76,9 +76,15 @@ def test_histogram_profits_equal_those_computed_row_by_row(seed):
         spread = h @ mu**2 - (h @ mu) ** 2 / h.sum() + GAIN_RIDGE
         return max(g @ mu, 0) ** 2 / (2 * spread) - conditions.costs[literal]
 
-    profits, choices = conditions.rate(stem, np.arange(500), g, h, for_last_class=True)
+    (profits,), (costs,), (choices,) = conditions.rate(stem[None], np.arange(500), g, h, True)
+    some, firing = np.arange(0, 500, 3), np.ones((3, 167), np.float32)
+    conditions.narrow(firing, some, np.arange(3), choices)
     for column, choice in enumerate(choices):
         assert profits[column] == pytest.approx(profit(column, choice), rel=0.01, abs=0.01)
+        literal = conditions.literal(column, choice)
+        assert costs[column] == pytest.approx(conditions.costs[literal])
+        degrees = Vocabulary.of([neutral(literal, sample)]).memberships(values)[0]
+        assert firing[column] == pytest.approx(degrees[some], abs=0.001)
     others = [profit(0, [side, term]) for side in (0, 1) for term in range(40)]
     assert profits[0] >= max(others) * 0.99
     best_set = conditions.literal(2, choices[2])
@@ -114,9 +120,20 @@ def test_blur_keeps_weights_and_distributions_and_leaves_flags_and_other_columns
     rng = np.random.default_rng(0)
     values = np.vstack([rng.lognormal(size=(2, 300)), rng.integers(2, size=300)])
     sample = WeightedRows(values, np.arange(300) % 2, rng.uniform(1, 2, 300))
-    result = blurred(sample, 10, [0, 2])
+    result = blurred(sample, 10, 0.35, [0, 2])
     assert result.weights.sum() == pytest.approx(sample.weights.sum())
     np.testing.assert_array_equal(result.values[1:], np.tile(values[1:], 10))
     assert (result.values[0] != np.tile(values[0], 10)).mean() > 0.8
     quartiles = [np.quantile(one.values[0], [0.25, 0.5, 0.75]) for one in (result, sample)]
     np.testing.assert_allclose(*quartiles, rtol=0.07)
+
+
+def test_blur_is_narrower_where_rows_lie_close_together():
+    def moved_ranks(n_columns):
+        values = np.random.default_rng(0).random((n_columns, 300))
+        sample = WeightedRows(values, np.arange(300) % 2, np.ones(300))
+        model = RuleWeights(sample, np.ones((2, 300), np.float32), np.arange(2), np.zeros(2))
+        copies = helpful_blur(model, True, list(range(n_columns))).values[0].reshape(-1, 300)
+        return np.std(copies - values[0])
+
+    assert moved_ranks(2) < moved_ranks(30) / 2

@@ -78,12 +78,15 @@ class RowSlots:
     starts : ndarray of shape (n_columns + 1,)
         Column j owns the slots from `starts[j]` on: its bins, then one for its missing cells.
     fullest : ndarray of shape (n_columns,)
+    by_column : ndarray of shape (n_columns, n_rows)
+        Each cell's slot, counted from the first of its column.
     row_starts, listed : ndarray
         Row i lies in the slots `listed[row_starts[i]:row_starts[i + 1]]`.
     """
 
     starts: Ints
     fullest: Ints
+    by_column: Ints
     row_starts: Ints
     listed: Ints
 
@@ -91,8 +94,9 @@ class RowSlots:
     def of(cls, columns: Sequence[BinnedColumn]) -> "RowSlots":
         """Number and list the slots of `columns`."""
         starts = np.cumsum([0, *(len(column.lowest) + 1 for column in columns)])
-        slots = np.array([column.slots for column in columns]).T + starts[:-1].astype(np.uint32)
+        by_column = np.array([column.slots for column in columns])
+        slots = by_column.T + starts[:-1].astype(np.uint32)
         fullest = starts[:-1] + [np.bincount(column.slots).argmax() for column in columns]
         is_listed = slots != fullest.astype(np.uint32)
         row_starts = np.append(0, np.cumsum(is_listed.sum(axis=1)))
-        return cls(starts, fullest, row_starts, slots[is_listed])
+        return cls(starts, fullest, by_column, row_starts, slots[is_listed])

@@ -7,49 +7,70 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from desrun.core.arrays import Floats, Ints
 from desrun.fuzzy.learners.compact.sample import WeightedRows
 from desrun.fuzzy.learners.compact.weights import RuleWeights
 
 _MOST_REAL_ROWS = 4000
 _WANTED_ROWS, _FEWEST_COPIES, _MOST_COPIES = 3000, 2, 16
 _MOST_QUERIES = 1000
-MOST_UNEXPLAINED = 0.4
-_SPREAD = 0.35
+_SPREAD, _LEAST_SPREAD, _SHARE_OF_DISTANCE = 0.35, 0.1, 0.55
 
 
-def copies_wanted(model: RuleWeights, unexplained: float, columns: Sequence[int]) -> int:
-    """How many copies to make of each row, if `model` leaves the share `unexplained` of the loss.
+def helpful_blur(
+    model: RuleWeights, is_well_parted: bool, columns: Sequence[int]
+) -> WeightedRows | None:
+    """The model's rows blurred in `columns`, if that would help.
 
-    Blur helps where few rows are well parted, by the rules or by the numbers in `columns`. Only
+    It helps where few rows are well parted, by the rules or by the numbers in `columns`. Only
     the rows at the boundary then shape the rules, and blur brings more of them there. Where the
     classes overlap anyway, it only adds noise.
     """
-    if len(model.sample) > _MOST_REAL_ROWS:
-        return 0
-    if unexplained >= MOST_UNEXPLAINED and not _neighbours_do_better(model, columns):
-        return 0
-    return int(np.clip(_WANTED_ROWS // len(model.sample), _FEWEST_COPIES, _MOST_COPIES))
+    sample = model.sample
+    if len(sample) > _MOST_REAL_ROWS:
+        return None
+    nearest, distance = _nearest_rows(sample.values[columns])
+    if not is_well_parted and not (columns and _neighbours_do_better(model, nearest)):
+        return None
+    n_copies = int(np.clip(_WANTED_ROWS // len(sample), _FEWEST_COPIES, _MOST_COPIES))
+    spread = _SPREAD * min(1, 300 / sample.weights.sum()) ** 0.25
+    # Where rows lie close together, a wider blur would wipe out detail that they really show.
+    spread = min(spread, max(_SHARE_OF_DISTANCE * distance, _LEAST_SPREAD))
+    return blurred(sample, n_copies, spread, columns)
 
 
-def _neighbours_do_better(model: RuleWeights, columns: Sequence[int]) -> bool:
+def _nearest_rows(values: Floats) -> tuple[Ints, float]:
+    """The nearest other row to each of the first rows, and how far off it is in a usual column.
+
+    The distance is between the normal scores of the ranks, in their standard deviations.
+    """
+    ranks = pd.DataFrame(values.T).rank()
+    scores = ndtri(((ranks - 0.5) / ranks.count()).fillna(0.5).to_numpy(np.float32))
+    squares, asked = np.square(scores).sum(axis=1), scores[:_MOST_QUERIES]
+    distances = (-2 * asked) @ scores.T
+    distances += squares
+    np.fill_diagonal(distances, np.inf)
+    nearest = distances.argmin(axis=1)
+    squared = np.square(asked - scores[nearest]).sum(axis=1).mean()
+    return nearest, float(np.sqrt(squared / (scores.var(axis=0).sum() + 1e-9)))
+
+
+def _neighbours_do_better(model: RuleWeights, nearest: Ints) -> bool:
     """Whether a row's nearest neighbour clearly beats the rules: then columns act in combination.
 
     If the rules knew all that there is to know, the neighbour would be wrong about as often as
     a class drawn from their probabilities.
     """
-    sample, asked = model.sample, np.arange(min(len(model.sample), _MOST_QUERIES))
-    if not columns:
-        return False
-    ranks = pd.DataFrame(sample.values[columns].T).rank(pct=True).fillna(0.5).to_numpy(np.float32)
-    nearness = 2 * ranks[asked] @ ranks.T - np.square(ranks).sum(axis=1)
-    np.fill_diagonal(nearness, -np.inf)
+    sample, asked = model.sample, np.arange(len(nearest))
     labels, weights = sample.labels[asked], sample.weights[asked]
-    is_wrong = sample.labels[nearness.argmax(axis=1)] != labels
+    is_wrong = sample.labels[nearest] != labels
     savings = weights * (1 - model.probabilities[labels, asked] - is_wrong)
     return bool(savings.sum() > 2 * np.sqrt(savings @ savings))
 
 
-def blurred(sample: WeightedRows, n_copies: int, columns: Sequence[int]) -> WeightedRows:
+def blurred(
+    sample: WeightedRows, n_copies: int, spread: float, columns: Sequence[int]
+) -> WeightedRows:
     """Copies of the rows, of the same total weight, whose numbers in `columns` are moved a little.
 
     Normal noise is added to the normal scores of the ranks, which keeps a column's distribution.
@@ -59,7 +80,6 @@ def blurred(sample: WeightedRows, n_copies: int, columns: Sequence[int]) -> Weig
     n_rows, scrambler = len(sample), np.random.default_rng(0)
     sources = np.tile(np.arange(n_rows), n_copies)
     result = sample.take(sources, sample.weights[sources] / n_copies)
-    spread = _SPREAD * min(1, 300 / sample.weights.sum()) ** 0.25
     noise = spread * ndtri((np.arange(n_copies) + 0.5) / n_copies)
     for column in columns:
         cells = sample.values[column]

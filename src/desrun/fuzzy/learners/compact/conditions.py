@@ -1,6 +1,6 @@
 """Every condition on offer for some rows, what each costs, and how to find the best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import inf
 from typing import NamedTuple
@@ -17,7 +17,18 @@ from desrun.fuzzy.learners.compact.sample import WeightedRows
 from desrun.fuzzy.vocabulary import MISSING, ConditionKind, Literal, Vocabulary
 
 _CACHE_CELLS = 1 << 24
-_ALL_ROWS = slice(None)
+_ROWS_WORTH_THREADS = 10_000
+
+
+class Ratings(NamedTuple):
+    """The best condition of each column for each premise, in arrays of premises × columns.
+
+    `ConditionTable.literal` reads one of `choices`.
+    """
+
+    profits: Floats
+    costs: Floats
+    choices: Ints
 
 
 class _ColumnOffer(NamedTuple):
@@ -44,7 +55,7 @@ class ConditionTable:
     ----------
     costs : dict
         The cost of each condition that has been handed out.
-    column_costs : list of float
+    column_costs : ndarray
         What any condition on a column costs besides. It starts at 0.
     """
 
@@ -57,15 +68,18 @@ class ConditionTable:
     ) -> None:
         self.sample, self.settings, self.n_jobs = sample, settings, n_jobs
         self._offers = offers = thread_map(
-            lambda j: self._offer(j, knots[j] if knots else None), range(len(sample.values)), n_jobs
+            lambda j: self._offer(j, knots[j] if knots else None),
+            range(len(sample.values)),
+            n_jobs if len(sample) >= _ROWS_WORTH_THREADS else 1,
         )
         self.knots = [offer.knots for offer in offers]
         self.costs: dict[Literal, float] = {}
-        self.column_costs = [0.0] * len(offers)
+        self.column_costs = np.zeros(len(offers))
         self._slots = RowSlots.of([offer.bins for offer in offers])
         self._term_starts = np.cumsum([0, *(len(offer.costs) for offer in offers)])
         self._most_terms = int(np.diff(self._term_starts).max())
         self._degrees = np.concatenate([offer.degrees.ravel() for offer in offers])
+        self._degree_starts = np.cumsum([0, *(offer.degrees.size for offer in offers)])
         self._shares = np.concatenate([np.append(offer.bins.share, 0) for offer in offers])
         self._category_costs = np.concatenate([offer.category_costs for offer in offers])
         self._set_columns = np.flatnonzero([offer.category_costs.min() < inf for offer in offers])
@@ -108,41 +122,62 @@ class ConditionTable:
 
     def cost(self, premise: terms.Premise) -> float:
         """The summed costs of conditions that this table has handed out."""
-        return sum(self.costs[literal] + self.column_costs[literal.column] for literal in premise)
+        return sum(self.costs[one] + self.column_costs.item(one.column) for one in premise)
 
-    def firing(self, premise: terms.Premise, rows: Ints | slice = _ALL_ROWS) -> Floats:
-        """The product of the degrees of the premise's conditions, on some or all of the rows."""
-        product = np.ones(len(self.sample) if isinstance(rows, slice) else len(rows), np.float32)
-        for literal in premise:
-            product *= self.membership(literal)[rows]
-        return product
+    def firing(self, premises: Sequence[terms.Premise], rows: Ints | None = None) -> Floats:
+        """Premises × rows: the product of their conditions' degrees, on some or all of the rows."""
+        n_rows = len(self.sample) if rows is None else len(rows)
+        firing = np.ones((len(premises), n_rows), np.float32)
+        for premise, product in zip(premises, firing, strict=True):
+            for degrees in map(self.membership, premise):
+                product *= degrees if rows is None or n_rows == len(degrees) else degrees.take(rows)
+        return firing
+
+    def distinct(self, column: int) -> Floats:
+        """The column's known values, in order."""
+        return self._offers[column].bins.distinct
+
+    def memberships(self, literals: Iterable[Literal]) -> Floats:
+        """Literals × rows: their degrees, with missing cells neutral. `membership` keeps one's."""
+        vocabulary = Vocabulary.of(
+            neutral(one, self.sample) if self._offers[one.column].bins.has_missing else one
+            for one in literals
+        )
+        return vocabulary.memberships(self.sample.values).astype(np.float32)
 
     def _membership(self, literal: Literal) -> Floats:
-        if self._offers[literal.column].bins.has_missing:
-            literal = neutral(literal, self.sample)
-        degrees: Floats = Vocabulary.of([literal]).memberships(self.sample.values)[0]
-        return degrees.astype(np.float32)
+        return np.asarray(self.memberships([literal])[0])
 
     def rate(
         self, firing: Floats, rows: Ints, g: Floats, h: Floats, for_last_class: bool
-    ) -> tuple[Floats, Ints]:
-        """For each column, the profit of adding its best condition to a premise, and which that is.
+    ) -> Ratings:
+        """The best condition of each column to add to each of some premises.
 
-        `firing`, `g` and `h` are given on `rows`. `literal` reads a choice.
+        `firing` (premises × rows), `g` and `h` are given on `rows`.
         """
-        slots, n_columns, total_h = self._slots, len(self._offers), float(h.sum())
-        histogram = np.zeros((slots.starts[-1] + 1, 3))
-        gains.fill_histogram(slots.row_starts, slots.listed, rows, g, h, firing, histogram)
-        gains.fill_fullest(histogram, slots.starts, slots.fullest)
-        profits = np.empty(n_columns)
-        choices = np.empty((n_columns, 2 + gains.MOST_CATEGORIES), dtype=np.int64)
+        slots, shape, total_h = self._slots, (len(firing), len(self._offers)), float(h.sum())
+        profits, costs = np.empty(shape), np.empty(shape)
+        choices = np.empty((*shape, 2 + gains.MOST_CATEGORIES), dtype=np.int64)
         offered = self._term_starts, self._degrees, self._term_costs[int(for_last_class)]
-        sums = np.empty((4, self._most_terms))
-        gains.rate_terms(histogram, slots.starts, *offered, total_h, sums, profits, choices)
-        if len(self._set_columns):
-            sets = self._set_columns, self._shares, self._category_costs
-            gains.rate_category_sets(histogram, slots.starts, *sets, total_h, profits, choices)
-        return profits - self.column_costs, choices
+        sets = self._set_columns, self._shares, self._category_costs
+        sums = np.empty((4, self._most_terms), np.float32)
+        for at, own in enumerate(firing):
+            best = profits[at], costs[at], choices[at]
+            histogram = np.zeros((slots.starts[-1] + 1, gains.SUMS_A_SLOT), np.float32)
+            gains.fill_histogram(slots.row_starts, slots.listed, rows, g, h, own, histogram)
+            gains.fill_fullest(histogram, slots.starts, slots.fullest)
+            gains.rate_terms(histogram, slots.starts, *offered, total_h, sums, *best)
+            if len(self._set_columns):
+                gains.rate_category_sets(histogram, slots.starts, *sets, total_h, *best)
+        return Ratings(profits - self.column_costs, costs + self.column_costs, choices)
+
+    def narrow(self, firing: Floats, rows: Ints, columns: Ints, choices: Ints) -> None:
+        """Multiply each row of `firing` by a chosen condition's degrees, as the bins show them."""
+        slots = self._slots
+        layout = slots.starts, self._term_starts, self._degree_starts
+        gains.fill_chosen(
+            columns, choices, *layout, self._degrees, self._shares, slots.by_column, rows, firing
+        )
 
     def literal(self, column: int, choice: Ints) -> Literal:
         """The condition that `rate` chose for a column. Its cost is then in `costs`."""

@@ -17,16 +17,16 @@ def sharpen_cuts(
         return premise
     sample = conditions.sample
     p = np.clip(p.astype(np.float64), 1e-12, 1 - 1e-7)
-    log_odds = np.log(p / (1 - p)) - weight * conditions.firing(premise)  # Without the rule.
+    odds = p / (1 - p) * np.exp(-weight * conditions.firing([premise])[0], dtype=np.float64)
     for position, literal in enumerate(premise):
         if literal not in cuts:
             continue
-        rest = conditions.firing(premise[:position] + premise[position + 1 :])
+        rest = conditions.firing([premise[:position] + premise[position + 1 :]])[0]
         cells = sample.values[literal.column]
         rows = np.flatnonzero((rest > 0) & ~np.isnan(cells))
         rows = rows[np.argsort(cells[rows])]
-        cells, lift, before = cells[rows], weight * rest[rows], log_odds[rows]
-        cost = np.logaddexp(0, before + lift) - np.logaddexp(0, before)
+        cells, lift, without_rule = cells[rows], weight * rest[rows], odds[rows]
+        cost = np.log((1 + without_rule * np.exp(lift, dtype=np.float64)) / (1 + without_rule))
         cost -= lift * (sample.labels[rows] == k)
         cost_below = np.cumsum(cost * sample.weights[rows])
         if len(gaps := np.flatnonzero(cells[:-1] < cells[1:])):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from math import log
 
@@ -11,6 +12,7 @@ from desrun.core.arrays import Floats
 from desrun.core.parallel import thread_map
 from desrun.fuzzy.learners.compact.conditions import ConditionTable
 from desrun.fuzzy.learners.compact.cuts import sharpen_cuts
+from desrun.fuzzy.learners.compact.ramps import fit_ramps
 from desrun.fuzzy.learners.compact.sample import WeightedRows, draw, weighted_counts
 from desrun.fuzzy.learners.compact.search import ClassSearch, Proposal
 from desrun.fuzzy.learners.compact.terms import Premise
@@ -28,7 +30,8 @@ _SILENT_COST, _TELLING_PROFIT = 2.0, 4.0
 _LEAST_WEIGHT = 0.02  # A lighter rule moves no probability by more than 0.005.
 # The search looks at about this many rows over all classes, drawn by how much they can teach.
 _SEARCH_ROWS, _FEWEST_SEARCH_ROWS = 6000, 500
-_LEAST_SEARCH_RIDGE = 0.3  # Its gains are estimates, which a weaker penalty would let run wild.
+_COLUMNS_WORTH_THREADS = 64
+_LEAST_SEARCH_RIDGE = 0.1  # Its gains are estimates, which a weaker penalty would let run wild.
 
 
 class RuleDraft:
@@ -53,6 +56,8 @@ class RuleDraft:
     def __init__(self, conditions: ConditionTable, n_classes: int) -> None:
         self.conditions, self.n_classes = conditions, n_classes
         self._set(intercepts_alone(conditions.sample, n_classes), FIRST_RIDGE)
+        is_wide = len(conditions.sample.values) >= _COLUMNS_WORTH_THREADS
+        self._search_jobs = conditions.n_jobs if is_wide else 1
         self._first_loss = self.model.loss + 1e-9
         self._draws, self._caution = count(), conditions.sample.caution
         # Many rows offer more chance patterns.
@@ -102,16 +107,24 @@ class RuleDraft:
         """
         luck = max(0, log(len(self._profits_alone) / 100))  # That of the best of many columns.
         silence = np.clip(1 - (self._profits_alone - 2 * luck) / _TELLING_PROFIT, 0, 1)
-        self.conditions.column_costs = (
-            self._caution * (_SILENT_COST + 2 * luck) * silence
-        ).tolist()
+        self.conditions.column_costs = self._caution * (_SILENT_COST + 2 * luck) * silence
 
-    def revise(self, budget: int, n_extra: int, longest: int) -> None:
-        """Try `n_extra` rules beyond the budget, and then a variant of every rule."""
+    def revise(self, budget: int, n_extra: int, longest: int) -> float:
+        """Try `n_extra` rules beyond the budget, and then a variant of every rule.
+
+        Returns the share of the loss that this saved, less the rise in the rules' costs.
+        """
+        old_rules, old_loss = list(self.rules), self.model.loss
         self._grow(budget + n_extra, longest)
         self._prune(budget)
         self._vary(longest)
         self._prune(budget)
+        dearer = self._costs(self.rules).sum() - self._costs(old_rules).sum()
+        return float(old_loss - self.model.loss - dearer) / (old_loss + 1e-9)
+
+    def _costs(self, rules: Iterable[Rule]) -> Floats:
+        cost, length_cost = self.conditions.cost, cache(self.length_cost)
+        return np.array([length_cost(len(premise)) + cost(premise) for _, premise in rules])
 
     def _grow(self, limit: int, longest: int) -> None:
         """Add the best new rules, round by round, until there are `limit` or none helps."""
@@ -123,7 +136,7 @@ class RuleDraft:
         for _ in range(limit):
             if self.n_rules >= limit:
                 return
-            found = thread_map(propose, enumerate(self._searches()), self.conditions.n_jobs)
+            found = thread_map(propose, enumerate(self._searches()), self._search_jobs)
             proposals = [(profit, (k, new)) for k, own in enumerate(found) for profit, new in own]
             best = max((profit for profit, _ in proposals), default=0)
             least = 0.3 * max(best, 0) - 0.5  # Gains are estimates, so near misses get a try.
@@ -136,11 +149,13 @@ class RuleDraft:
         """Add each rule's best variant beside it, for pruning to choose between them."""
         searches = self._searches()
 
-        def variant(rule: Rule) -> Rule:
-            return rule[0], searches[rule[0]].best_variant(rule[1], self.rules[rule], longest)
+        def variant(item: tuple[int, Rule]) -> Rule:
+            at, (k, premise) = item
+            position, weight = at - self._moving(k).start, self.rules[k, premise]
+            return k, searches[k].best_variant(position, premise, weight, longest)
 
-        rules = [rule for rule in self.rules if rule[1]]
-        self._add(thread_map(variant, rules, self.conditions.n_jobs))
+        rules = [(at, rule) for at, rule in enumerate(self.rules) if rule[1]]
+        self._add(thread_map(variant, rules, self._search_jobs))
 
     def _prune(self, budget: int) -> None:
         """Delete the weakest rules until within budget, and until each is worth its cost."""
@@ -148,11 +163,10 @@ class RuleDraft:
             excess = self.n_rules - budget
             # The estimates hold only nearby, so refit often, and most often near the end.
             at_once = min(max(2, self.n_rules // 16, excess // 3), self.n_rules)
-            lengths = np.array([len(premise) for _, premise in self.rules])
-            costs = [self.length_cost(len(p)) + self.conditions.cost(p) for _, p in self.rules]
-            weights, worth = self.model.pruned_weights(np.array(costs), excess, at_once)
+            weights, worth = self.model.pruned_weights(self._costs(self.rules), excess, at_once)
             if weights[self.model.is_rule].all():
                 if excess == 0:  # Where rules are scarce, a condition has to be worth more.
+                    lengths = np.array([len(premise) for _, premise in self.rules])
                     usual = np.quantile(worth[lengths > 0] / lengths[lengths > 0], 0.25)
                     self._condition_cost = max(self._least_condition_cost, 0.4 * usual)
                 self.model = self.model.with_fitted_ridge()
@@ -163,6 +177,7 @@ class RuleDraft:
 
     def finished(self) -> dict[Rule, float]:
         """The final rules and weights: by class, and in a class those that matter most first."""
+        self._fit_ramps()
         self._sharpen(self.rules)
         model, rules = self.model.calibrated(), list(self.rules)
         shares = model.sample.weights / model.sample.weights.sum()
@@ -170,6 +185,23 @@ class RuleDraft:
         order = np.lexsort((-(model.weights**2) * variances, model.classes))
         is_kept = ~model.is_rule | (model.weights >= _LEAST_WEIGHT)
         return {rules[at]: model.weights[at] for at in order if is_kept[at]}
+
+    def _fit_ramps(self) -> None:
+        """Move the ends of all ramps to the round numbers that fit best."""
+        premises = fit_ramps(self.conditions, [premise for _, premise in self.rules], self.model)
+        self._replace(
+            {rule: (rule[0], new) for rule, new in zip(self.rules, premises, strict=True)}
+        )
+        self._fit_weights()
+
+    def _replace(self, changes: dict[Rule, Rule]) -> None:
+        """Put new rules in the place of old ones, with their weights. Equal rules merge."""
+        rules: dict[Rule, float] = {}
+        for old, weight in self.rules.items():
+            new = changes.get(old, old)
+            rules[new] = rules.get(new, 0.0) + weight
+        if rules.keys() != self.rules.keys():
+            self._set(rules)
 
     def _sharpen(self, chosen: Iterable[Rule]) -> None:
         """Move each cut in the chosen rules to its exact best place."""
@@ -179,13 +211,9 @@ class RuleDraft:
             p = self.model.probabilities[k]
             return k, sharpen_cuts(self.conditions, premise, k, self.rules[rule], p)
 
-        rules = dict(self.rules)
-        present = [rule for rule in dict.fromkeys(chosen) if rule in rules]
+        present = [rule for rule in dict.fromkeys(chosen) if rule in self.rules]
         moved = thread_map(sharpened, present, self.conditions.n_jobs)
-        for rule, weight in zip(moved, [rules.pop(rule) for rule in present], strict=True):
-            rules[rule] = rules.get(rule, 0.0) + weight
-        if rules.keys() != self.rules.keys():
-            self._set(rules)
+        self._replace(dict(zip(present, moved, strict=True)))
 
     def _fit_weights(self) -> None:
         """Refit all weights, and drop the rules that they leave at zero."""
@@ -197,6 +225,10 @@ class RuleDraft:
     def _rules_of(self, k: int) -> list[Rule]:
         return list(self.rules)[self.model.blocks[k]][1:]
 
+    def _moving(self, k: int) -> slice:
+        """The rules that move class k's odds. With two classes, each rule does."""
+        return slice(0, None) if self.n_classes == 2 else self.model.blocks[k]
+
     def _searches(self) -> list[ClassSearch]:
         return [self._search(k) for k in range(self.n_classes)]
 
@@ -205,9 +237,7 @@ class RuleDraft:
         g, h = model.residuals(k)
         rows, chance = draw(np.abs(g) + h, size, next(self._draws) * _GOLDEN_RATIO % 1)
         g, h = g[rows] / chance, h[rows] / chance
-        # With two classes, a rule for one is a rule against the other.
-        moving = slice(None) if self.n_classes == 2 else model.blocks[k]
-        premises = [premise for _, premise in list(self.rules)[moving]]
+        present = model.firing[self._moving(k)].take(rows, axis=1)
         return ClassSearch(
             self.conditions,
             rows,
@@ -215,8 +245,8 @@ class RuleDraft:
             h,
             p=np.clip(model.probabilities[k, rows].astype(np.float64), 1e-7, 1 - 1e-7),
             is_last_class=k == self.n_classes - 1,
-            length_cost=self.length_cost,
-            present=dict(zip(premises, model.firing[moving, rows], strict=True)),
+            length_cost=cache(self.length_cost),
+            present=present,
             ridge=max(model.ridge, _LEAST_SEARCH_RIDGE),
         )
 
@@ -253,10 +283,9 @@ class RuleDraft:
 
     def _set(self, rules: dict[Rule, float], ridge: float | None = None) -> None:
         conditions, self.rules = self.conditions, by_class(rules)
-        premises = [premise for _, premise in self.rules]
         self.model = RuleWeights(
             conditions.sample,
-            np.array([conditions.firing(premise) for premise in premises]),
+            conditions.firing([premise for _, premise in self.rules]),
             np.array([k for k, _ in self.rules]),
             np.array([*self.rules.values()]),
             ridge=ridge or self.model.ridge,

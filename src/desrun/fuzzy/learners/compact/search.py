@@ -1,14 +1,15 @@
 """Proposing rules: new ones by beam search, and variants of those in the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from desrun.core.arrays import Floats, Ints
-from desrun.fuzzy.learners.compact.conditions import ConditionTable
-from desrun.fuzzy.learners.compact.overlap import JointGains
+from desrun.fuzzy.learners.compact.conditions import ConditionTable, Ratings
+from desrun.fuzzy.learners.compact.overlap import JointGains, remove_rule
 from desrun.fuzzy.learners.compact.terms import Premise
 
 # The histograms pick this many candidates, which are then rated beside the present rules.
@@ -36,8 +37,8 @@ class ClassSearch:
     is_last_class : bool
     length_cost : callable
         What a premise costs for its number of conditions.
-    present : dict
-        The firing on those rows of each premise that moves the class's odds, the empty one first.
+    present : ndarray of shape (n_rules + 1, n_rows)
+        The firing on those rows of each rule that moves the class's odds, an intercept first.
     ridge : float
         The penalty on squared weights by which rules are rated.
     """
@@ -49,7 +50,7 @@ class ClassSearch:
     p: Floats
     is_last_class: bool
     length_cost: Callable[[int], float]
-    present: dict[Premise, Floats]
+    present: Floats
     ridge: float
 
     def new_premises(self, longest: int, taken: set[Premise]) -> list[Proposal]:
@@ -57,14 +58,10 @@ class ClassSearch:
         beam: list[Premise] = [()]
         found = []
         for length in range(1, longest + 1):
-            if not (candidates := self._extend(beam, _CANDIDATES)):
+            best = list(islice(self._extensions(beam, _CANDIDATES), _BEAM_WIDTH))
+            found += [(profit * _LENGTH_DISCOUNT ** (length - 1), new) for profit, new in best]
+            if not (beam := [premise for _, premise in best]):
                 break
-            best, discount = (
-                self._ranked(candidates)[:_BEAM_WIDTH],
-                _LENGTH_DISCOUNT ** (length - 1),
-            )
-            found += [(profit * discount, premise) for profit, premise in best]
-            beam = [premise for _, premise in best]
 
         chosen: list[Proposal] = []
         used: set[int] = set()
@@ -77,59 +74,59 @@ class ClassSearch:
 
     def column_profits(self) -> Floats:
         """For each column, the profit of its best rule of one condition."""
-        return self._rate(())[0]
+        return self._rate(self.present[:1]).profits.ravel()
 
-    def best_variant(self, premise: Premise, weight: float, longest: int) -> Premise:
-        """The premise with one condition changed, dropped or added, if that would serve better."""
-        others = self._without(premise, weight)
+    def best_variant(self, position: int, premise: Premise, weight: float, longest: int) -> Premise:
+        """The premise with one condition changed, dropped or added, if that would serve better.
+
+        `position` is its row of `present`.
+        """
+        others = self._without(position, weight)
         shorter = [premise[:i] + premise[i + 1 :] for i in range(len(premise))]
         stems = shorter + [premise] * (len(premise) < longest)
-        changed = [new for stem in stems for new in others._extend([stem], _VARIANTS_A_STEM)]
-        variants = [each for each in dict.fromkeys([premise, *shorter, *changed]) if each]
-        return others._ranked(variants)[0][1]
-
-    def _ranked(self, premises: list[Premise]) -> list[Proposal]:
-        """The premises with their profits beside the present rules, the best first."""
-        conditions = self.conditions
-        gains = self._joint.of(np.array([conditions.firing(each, self.rows) for each in premises]))
-        costs = [self.length_cost(len(each)) + conditions.cost(each) for each in premises]
-        proposals = zip((gains - costs).tolist(), premises, strict=True)
-        return sorted(proposals, key=lambda proposal: -proposal[0])
+        changed = islice(others._extensions(stems, _VARIANTS_A_STEM * len(stems)), 1)
+        variants = [each for each in (premise, *shorter, *(new for _, new in changed)) if each]
+        gains = others._joint.of(self.conditions.firing(variants, self.rows))
+        return variants[(gains - self._costs(variants)).argmax()]
 
     @cached_property
     def _joint(self) -> JointGains:
-        return JointGains(np.array([*self.present.values()]), self.g, self.h, self.ridge)
+        return JointGains(self.present, self.g, self.h, self.ridge)
 
-    def _without(self, premise: Premise, weight: float) -> "ClassSearch":
+    def _without(self, position: int, weight: float) -> "ClassSearch":
         """The search as it would be without this rule, once the intercept had made up for it."""
-        firing, p = self.conditions.firing(premise, self.rows), self.p
-        lift = weight * (firing - self.h @ firing / self.h.sum())
-        odds = p / (1 - p) * np.exp(-np.clip(lift, -20, 20))
-        new_p, row_weights = odds / (1 + odds), self.h / (p * (1 - p))
-        g, h = self.g + row_weights * (p - new_p), row_weights * new_p / (1 + odds)
-        others = {other: own for other, own in self.present.items() if other != premise}
-        return replace(self, g=g - h * (g.sum() / h.sum()), h=h, p=new_p, present=others)
+        g, h, p = remove_rule(self.g, self.h, self.p, self.present[position], weight)
+        others = np.concatenate([self.present[:position], self.present[position + 1 :]])
+        return replace(self, g=g, h=h, p=p, present=others)
 
-    def _rate(self, stem: Premise) -> tuple[Floats, Ints]:
-        firing = self.conditions.firing(stem, self.rows)
+    def _costs(self, premises: list[Premise], added: int = 0) -> Floats:
+        """With `added`, the premises are charged for the length that they would then have."""
+        cost = self.conditions.cost
+        return np.array([self.length_cost(len(each) + added) + cost(each) for each in premises])
+
+    def _rate(self, firing: Floats) -> Ratings:
         return self.conditions.rate(firing, self.rows, self.g, self.h, self.is_last_class)
 
-    def _extend(self, stems: list[Premise], count: int) -> list[Premise]:
-        """The best premises that are a stem and one more condition, no two on the same columns."""
-        conditions, n_columns = self.conditions, len(self.conditions.sample.values)
-        profits, choices = np.empty((len(stems), n_columns)), []
-        for stem, row in zip(stems, profits, strict=True):
-            row[:], chosen = self._rate(stem)
-            choices.append(chosen)
-            row -= conditions.cost(stem)
-            row[[literal.column for literal in stem]] = -np.inf
-        best: dict[frozenset[int], Premise] = {}
-        for position in np.argsort(-profits, axis=None, kind="stable"):
-            at, column = divmod(int(position), n_columns)
-            if len(best) == count or profits[at, column] == -np.inf:
-                break
-            columns = frozenset([column, *(literal.column for literal in stems[at])])
-            if columns not in best:
-                premise = (*stems[at], conditions.literal(column, choices[at][column]))
-                best[columns] = tuple(sorted(premise))
-        return list(best.values())
+    def _extensions(self, stems: list[Premise], count: int) -> Iterator[Proposal]:
+        """Premises that are a stem and one more condition: best first, none on the same columns.
+
+        The histograms pick `count` of them, which are then rated beside the present rules.
+        """
+        firing, stem_costs = self.conditions.firing(stems, self.rows), self._costs(stems, added=1)
+        profits, costs, choices = self._rate(firing)
+        profits -= stem_costs[:, None]
+        for stem, own in zip(stems, profits, strict=True):
+            for literal in stem:
+                own[literal.column] = -np.inf
+        best = np.argsort(-profits, axis=None, kind="stable")[:count]
+        at, columns = np.divmod(best[profits.take(best) > -np.inf], profits.shape[1])
+        firing, choices = firing[at], choices[at, columns]
+        self.conditions.narrow(firing, self.rows, columns, choices)
+        profits = self._joint.of(firing) - stem_costs[at] - costs[at, columns]
+        seen = set()
+        for i in np.argsort(-profits, kind="stable").tolist():
+            added = self.conditions.literal(int(columns[i]), choices[i])
+            premise = tuple(sorted((*stems[at[i]], added)))
+            if (used := tuple(literal.column for literal in premise)) not in seen:
+                seen.add(used)
+                yield float(profits[i]), premise

@@ -8,7 +8,7 @@ import numpy as np
 
 from desrun.core.arrays import Floats, Ints
 from desrun.core.parallel import chunks, thread_map
-from desrun.fuzzy.learners.compact import blur
+from desrun.fuzzy.learners.compact.blur import helpful_blur
 from desrun.fuzzy.learners.compact.conditions import ConditionTable, neutral
 from desrun.fuzzy.learners.compact.controls import ColumnSettings
 from desrun.fuzzy.learners.compact.draft import Rule, RuleDraft, by_class, intercepts_alone
@@ -18,7 +18,7 @@ from desrun.fuzzy.learners.compact.weights import RuleWeights
 from desrun.fuzzy.rulebase import RuleBase, index_premises
 from desrun.fuzzy.vocabulary import Literal
 
-_N_REVISIONS = 3
+_N_REVISIONS, _LEAST_SAVING = 3, 0.005
 N_STEPS = _N_REVISIONS + 1
 # The fit works on a sample of at most this many rows, and fewer if they are wide.
 _FEWEST_ROWS, _MOST_ROWS = 4000, 50_000
@@ -59,9 +59,9 @@ class RuleTrainer:
         draft = RuleDraft(ConditionTable(sample, settings, None, n_jobs), self.n_classes)
         if self.n_classes == 2:  # Most of what parts two classes adds up column by column.
             draft.revise(budget, budget // 2, 1)
-        if draft.unexplained >= blur.MOST_UNEXPLAINED:
+        if not _is_well_parted(draft.unexplained):
             draft.revise(budget, budget // (3 if self.n_classes == 2 else 2), self.longest)
-        is_well_parted = draft.unexplained < blur.MOST_UNEXPLAINED
+        is_well_parted = _is_well_parted(draft.unexplained)
         if len(sample) < len(rows):
             misfit = self._misfit(data, self._rule_base(draft.rules, sample))[rows]
             importance = weights * (np.sqrt(misfit) + 0.02)
@@ -73,11 +73,10 @@ class RuleTrainer:
             draft.doubt_silent_columns()
         step()
 
-        before: set[Rule] = set()
+        saving = 1.0
         for _ in range(_N_REVISIONS):
-            if before != set(draft.rules):
-                before = set(draft.rules)
-                draft.revise(budget, max(2, budget // 3), self.longest)
+            if saving > _LEAST_SAVING:
+                saving = draft.revise(budget, max(2, budget // 3), self.longest)
             step()
         final = draft.finished()
         return self._rule_base(final, sample, _spare_terms(draft.conditions.knots, final))
@@ -112,8 +111,7 @@ class RuleTrainer:
         exact = {literal.column for _, premise in rules for literal in premise if is_cut(literal)}
         exact |= {*self.settings.own_terms, *np.flatnonzero(self.settings.is_categorical).tolist()}
         columns = [j for j in range(len(model.sample.values)) if j not in exact]
-        n_copies = blur.copies_wanted(model, unexplained, columns)
-        return blur.blurred(model.sample, n_copies, columns) if n_copies else None
+        return helpful_blur(model, _is_well_parted(unexplained), columns)
 
     def _drawn(
         self,
@@ -169,6 +167,11 @@ class RuleTrainer:
 
         size = _MOST_CELLS // 32 // (len(data.values) + self.n_classes)
         return np.concatenate(thread_map(misfit, chunks(len(data), size), self.n_jobs))
+
+
+def _is_well_parted(unexplained: float) -> bool:
+    """Whether rules that leave this share of the loss part the classes well."""
+    return unexplained < 0.4
 
 
 def _spare_terms(knots: list[Floats], rules: dict[Rule, float]) -> list[Literal]:

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from math import sqrt
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, inv
+from scipy.linalg import inv, lapack
 
 from desrun.core.arrays import Bools, Floats, Ints
 from desrun.core.parallel import chunks, thread_map
 from desrun.fuzzy.learners.compact.sample import WeightedRows, draw, weighted_counts
 
 INTERCEPT_RIDGE = 0.01
-FIRST_RIDGE, _LEAST_RIDGE, _MOST_RIDGE = 0.5, 0.03, 2.0
-_STANDARD_ERRORS_OFF, _BLURRED_ERRORS_OFF = 0.7, 0.25  # Blur has shrunk the weights already.
+FIRST_RIDGE, _LEAST_RIDGE, _MOST_RIDGE = 0.5, 0.01, 2.0
+_STANDARD_ERRORS_OFF, _BLURRED_ERRORS_OFF = 0.7, 0.5  # Blur has shrunk the weights already.
 _CLASSES_A_GROUP = 32
 _MOST_HESSIAN_WORK, _HESSIAN_ROWS = 2e8, 4000  # The work is rows × rules².
 _ROWS_A_BLOCK = 8192  # Fixed, so that sums are the same on any number of threads.
@@ -83,10 +84,7 @@ class RuleWeights:
         for group in chunks(len(self.blocks), _CLASSES_A_GROUP):
             rules = slice(self.blocks[group][0].start, self.blocks[group][-1].stop)
             parts = thread_map(partial(self._hessian, group, rules), blocks, self.n_jobs)
-            hessian = sum(parts[1:], parts[0])
-            # This 1e-4 and the 1e-6 below cover rounding, which could make the matrix indefinite.
-            np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + self._ridges[rules])
-            found.append((rules, hessian))
+            found.append((rules, with_ridges(sum(parts[1:], parts[0]), self._ridges[rules])))
         return found
 
     def _curvature_rows(self) -> list[tuple[slice | Ints, Floats]]:
@@ -103,7 +101,7 @@ class RuleWeights:
 
     def _hessian(self, group: slice, rules: slice, part: tuple[slice | Ints, Floats]) -> Floats:
         rows, weights = part
-        firing, probabilities = self.firing[rules, rows], self.probabilities[group, rows]
+        firing, probabilities = _on(self.firing[rules], rows), _on(self.probabilities[group], rows)
         root = np.sqrt(weights).astype(np.float32)
         if len(self.blocks) == 2:  # Both classes share one p(1 - p), so one product does it all.
             scaled = firing * (root * np.sqrt(probabilities.prod(axis=0)))
@@ -114,7 +112,8 @@ class RuleWeights:
         hessian: Floats = np.negative(scaled @ scaled.T, dtype=np.float64)
         for p, block in zip(probabilities, self.blocks[group], strict=True):
             own = slice(block.start - rules.start, block.stop - rules.start)
-            hessian[own, own] = (scaled[own] * (root * (1 + 1e-6 - p))) @ firing[own].T
+            # The 1e-6 covers rounding, which could make the matrix indefinite.
+            hessian[own, own] = np.dot(scaled[own] * (root * (1 + 1e-6 - p)), firing[own].T)
         return hessian
 
     def _descent(self, rows: slice) -> Floats:
@@ -125,18 +124,47 @@ class RuleWeights:
             ]
         )
 
-    def newton_step(self) -> "RuleWeights":
-        """A step that lowers the loss and keeps the rules' weights non-negative, or none."""
+    def _full_step(self, is_bounded: Bools) -> Floats:
         descent = -self._ridges * self.weights - self.shrinkage
         descent = sum(map(self._descent, self._row_blocks), descent)
         step = np.concatenate(
             [
-                _bounded_step(hessian, descent[rows], self.weights[rows], self.is_rule[rows])
+                _bounded_step(hessian, descent[rows], self.weights[rows], is_bounded[rows])
                 for rows, hessian in self.hessians
             ]
         )
         # A rare class has little curvature at first, and a full step would overshoot by far.
-        step *= min(1.0, 8 / max(np.abs(step).max(), 1e-9))
+        largest = np.abs(step[is_bounded | ~self.is_rule]).max()
+        return np.asarray(step * min(1.0, 8 / max(largest, 1e-9)))
+
+    def step_with(
+        self, slopes: Floats, rules: Ints, values: Floats, stiffness: float
+    ) -> tuple[Floats, Floats]:
+        """Newton's step for the weights, and for further parameters that may have either sign.
+
+        Parameter i is now `values[i]`, and adds `stiffness` × value² / 2 to the loss. It belongs
+        to the rule `rules[i]`, whose part of the score grows with it at the rate `slopes[i]`.
+        """
+        n_weights = len(self.weights)
+        owners = np.append(np.arange(n_weights), rules)
+        order = np.argsort(owners, kind="stable")
+        places = np.argsort(order)
+        unit = sqrt(self.ridge / stiffness)  # In this unit, the ridge is their penalty too.
+        firing = np.empty((len(order), len(self.sample)), np.float32)
+        firing[places[:n_weights]], firing[places[n_weights:]] = self.firing, slopes * unit
+        wider = replace(
+            self,
+            firing=firing,
+            classes=self.classes[owners[order]],
+            weights=np.append(self.weights, np.zeros(len(rules)))[order],
+            shrinkage=np.append(np.zeros(n_weights), self.ridge * values / unit)[order],
+        )
+        step = wider._full_step(wider.is_rule & (order < n_weights))[places]
+        return step[:n_weights], step[n_weights:] * unit
+
+    def newton_step(self) -> "RuleWeights":
+        """A step that lowers the loss and keeps the rules' weights non-negative, or none."""
+        step = self._full_step(self.is_rule)
         for length in (1, 0.5, 0.2, 0.05):
             moved = replace(self, weights=self.weights + length * step)
             if moved.loss < self.loss:
@@ -200,13 +228,23 @@ class RuleWeights:
         return np.where(self.is_rule, np.maximum(weights, 1e-6) * live, weights), worth
 
 
+def _on(table: Floats, rows: slice | Ints) -> Floats:
+    """`table[:, rows]`, whose layout would make the products slow if `rows` is an array."""
+    return table[:, rows] if isinstance(rows, slice) else table.take(rows, axis=1)
+
+
+def with_ridges(hessian: Floats, ridges: Floats) -> Floats:
+    """The matrix, with `ridges` added to its diagonal and enough to keep it positive definite."""
+    hessian.flat[:: len(hessian) + 1] += 1e-4 * hessian.diagonal() + ridges
+    return hessian
+
+
 def _bounded_step(hessian: Floats, descent: Floats, weights: Floats, is_rule: Bools) -> Floats:
     """Newton's step, solved again with any rule that it would make negative held at zero."""
     free = ~is_rule | (weights > 0) | (descent > 0)
     while True:
         step = np.where(free, 0, -weights)
-        factor = cho_factor(hessian[free][:, free], check_finite=False)
-        step[free] = cho_solve(factor, (descent - hessian @ step)[free], check_finite=False)
+        step[free] = lapack.dposv(hessian[free][:, free], (descent - hessian @ step)[free])[1]
         negative = is_rule & (weights + step < 0)
         if not negative.any():
             return step
