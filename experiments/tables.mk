@@ -16,5 +16,5 @@ samudio: $(INSTALLED) ## Reproduce Tables 5 to 34 and Figures 15 to 18 of Samudi
 tables: $(INSTALLED) ## Reproduce both theses, into results/tables
 	$(DESRUN) table all $(ARGS)
 
-leaderboard: $(INSTALLED) ## Rank every method on the 26 ordinary datasets
+leaderboard: $(INSTALLED) ## Rank the methods on the 26 ordinary datasets
 	$(DESRUN) table $@ $(ARGS)

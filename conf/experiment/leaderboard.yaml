@@ -1,5 +1,5 @@
 # @package _global_
-# Every method, tuned without the test rows, on the 26 ordinary datasets
+# The methods, tuned without the test rows, on the 26 ordinary datasets
 experiment:
   view: leaderboard
   also:  # Further sweeps: each replaces some of the parameters below.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +87,7 @@ class Literal(NamedTuple):
     @property
     def kind(self) -> ConditionKind:
         """The shape of the term."""
-        if np.isnan(self.corners[0]):
+        if isnan(self.corners[0]):
             return ConditionKind.MISSING
         if any(a < b or c < d for a, b, c, d in self.trapezoids):
             return ConditionKind.GRADED

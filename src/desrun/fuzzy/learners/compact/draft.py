@@ -217,7 +217,7 @@ class RuleDraft:
 
     def _fit_weights(self) -> None:
         """Refit all weights, and drop the rules that they leave at zero."""
-        self.model = self.model.fitted(most_steps=4, tolerance=0.005)
+        self.model = self.model.fitted(most_steps=4, tolerance=0.02)
         self.rules = dict(zip(self.rules, self.model.weights.tolist(), strict=True))
         if not self.model.weights[self.model.is_rule].all():
             self._reweigh(self.model.weights)

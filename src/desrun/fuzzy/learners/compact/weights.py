@@ -175,8 +175,9 @@ class RuleWeights:
         """Newton steps, until one saves less than the share `tolerance` of the loss."""
         model = self
         for _ in range(most_steps):
-            before, model = model.loss, model.newton_step()
-            if before - model.loss <= tolerance * before:
+            before, model = model, model.newton_step()
+            if before.loss - model.loss <= tolerance * before.loss:
+                model.hessians = before.hessians  # So small a step has hardly changed them.
                 break
         return model
 
