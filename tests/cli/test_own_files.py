@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,16 @@ def test_own_dataset_method_and_experiment_files(desrun):
         ("clinic", "tree", "3fold", 4, depth) for depth in (1, 2)
     ]
     assert "A tree" in desrun("list", "method", "--config-dir", "my conf").out
+
+
+@pytest.mark.parametrize(("pdf", "status"), [("false", 0), ("true", 1)])
+def test_an_experiment_fails_if_its_pdf_cannot_be_made(desrun, monkeypatch, pdf, status):
+    report = f"{{pdf: {pdf}, panels: 0}}"
+    write("conf/experiment/paper.yaml", f"# @package _global_\nexperiment: {{report: {report}}}")
+    monkeypatch.setenv("PATH", "")
+    done = desrun("experiment=paper", "method=majority", "dataset=wine", "protocol=holdout")
+    assert (done.status, "pdflatex is not installed" in done.err) == (status, bool(status))
+    assert Path("results/report/report.tex").exists()
 
 
 def test_a_dataset_file_may_build_on_the_catalogue_and_its_typos_are_named(desrun):

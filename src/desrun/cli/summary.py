@@ -69,7 +69,7 @@ def _context(run: Run, folds: pd.DataFrame) -> Iterator[tuple[str, str]]:
         yield "pool's majority vote", mean_and_spread(folds["majority_accuracy"], accuracy)
         oracle = mean_and_spread(folds["oracle_accuracy"], accuracy)
         yield "pool's oracle", f"{oracle}  an upper bound"
-    if (best := _best_on_test(run.grid())) is not None:
+    if (best := _best_on_test(run)) is not None:
         yield "best-on-test", f"{100 * best:.2f} %  chosen with the test rows, so optimistic"
     is_catalogue = run.provenance["data_source"] == "catalogue"
     if is_catalogue and (figure := published_accuracy(run.settings)):
@@ -99,10 +99,8 @@ def _near_baseline(run: Run, predictions: pd.DataFrame) -> list[str]:
     ]
 
 
-def _best_on_test(grid: pd.DataFrame | None) -> float | None:
-    """The best mean accuracy of a setting that every fold has, as Vriesmann reports it."""
-    if grid is None or "tuning_accuracy" not in grid or grid["fold"].is_unique:
-        return None
-    searched = [name for name in ("k", "v", "threshold") if name in grid]
-    scores = grid.groupby(searched)["accuracy"].agg(["mean", "size"])
-    return float(scores["mean"][scores["size"] == scores["size"].max()].max())
+def _best_on_test(run: Run) -> float | None:
+    """The best mean accuracy among the settings that a selector was tuned over."""
+    grid = run.grid()
+    means = run.grid_means() if grid is not None and "tuning_accuracy" in grid else None
+    return None if means is None else float(means.max())

@@ -14,13 +14,13 @@ from desrun.store import Run
 
 
 def run_requests(requests: Sequence[Request]) -> bool:
-    """Returns whether every job succeeded."""
+    """Returns whether every job succeeded, and any report was written whole."""
     with brief_warnings():
         built = build_sweep(requests)
         is_single = len(requests) == 1 and built.launcher is None
         runs, failed = _run_one(built) if is_single else _run_many(built)
     if runs and (options := (requests[0].config.get("experiment") or {}).get("report")):
-        _report(runs, options, built.jobs[0].results_dir)
+        return _report(runs, options, built.jobs[0].results_dir) and not failed
     return not failed
 
 
@@ -48,11 +48,11 @@ def _run_many(built: Sweep) -> tuple[list[Run], list[str]]:
     return [each.run for each in finished if each.run is not None], failed
 
 
-def _report(runs: list[Run], options: dict[str, Any], results_dir: Path) -> None:
+def _report(runs: list[Run], options: dict[str, Any], results_dir: Path) -> bool:
     """An experiment with a `report` ends in one, of its own runs."""
     from desrun.cli.report import show  # Not at the top: most runs draw nothing.
     from desrun.report import make_report
 
     settings = dict(options)
     out, pdf = results_dir / settings.pop("out", "report"), settings.pop("pdf", False)
-    show(make_report(runs, **settings), out, pdf=pdf)
+    return show(make_report(runs, **settings), out, pdf=pdf)

@@ -56,17 +56,8 @@ class Result:
 
     @cached_property
     def grid(self) -> pd.Series | None:
-        """Mean test accuracy at each setting that every fold has, indexed by the settings."""
-        grid = None if self.method.is_bound or not self.run.complete else self.run.grid()
-        if grid is None:
-            return None
-        leading = grid.columns[: grid.columns.get_loc("accuracy")]
-        settings = [name for name in leading if name != "fold" and not name.startswith("tuning_")]
-        if not settings:
-            return None
-        accuracy = grid.groupby(settings, dropna=False)["accuracy"]
-        means = accuracy.sum(min_count=self.run.n_folds).dropna() / self.run.n_folds
-        return means if len(means) > 1 else None
+        """The run's `grid_means`, unless it is a bound or is unfinished."""
+        return None if self.method.is_bound or not self.run.complete else self.run.grid_means()
 
 
 class Results:
