@@ -63,7 +63,8 @@ class BinnedColumn:
 def quantiles(distinct: Floats, mass: Floats, levels: Floats) -> Floats:
     """The distinct quantiles at `levels`, such that one very common value takes few of them."""
     reached = np.cumsum(np.minimum(mass, max((mass.sum() - mass.max()) / 4, mass.min())))
-    return np.unique(distinct[np.searchsorted(reached, levels * reached[-1])])
+    positions = reached.searchsorted(levels * reached[-1]).tolist()
+    return distinct.take(list(dict.fromkeys(positions)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Every condition on offer for some rows, what each costs, and how to find the best."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from math import inf
 from typing import NamedTuple
@@ -137,13 +137,18 @@ class ConditionTable:
         """The column's known values, in order."""
         return self._offers[column].bins.distinct
 
-    def memberships(self, literals: Iterable[Literal]) -> Floats:
-        """Literals × rows: their degrees, with missing cells neutral. `membership` keeps one's."""
-        vocabulary = Vocabulary.of(
-            neutral(one, self.sample) if self._offers[one.column].bins.has_missing else one
-            for one in literals
-        )
-        return vocabulary.memberships(self.sample.values).astype(np.float32)
+    def memberships(self, literals: Sequence[Literal]) -> Floats:
+        """The degrees (literals × rows) of conditions on one column, with missing cells neutral.
+
+        `membership` gives those of one condition, and keeps them.
+        """
+        column, cells = literals[0].column, self.sample.values
+        if self._offers[column].bins.has_missing:
+            literals = [neutral(one, self.sample) for one in literals]
+        elif not any(one.negated or one.also or one.pieces for one in literals):
+            corners = np.array([one.corners for one in literals], np.float64)
+            return _plain_degrees(cells[column], corners).astype(np.float32)
+        return Vocabulary.of(literals).memberships(cells).astype(np.float32)
 
     def _membership(self, literal: Literal) -> Floats:
         return np.asarray(self.memberships([literal])[0])
@@ -240,10 +245,16 @@ def _bin_degrees(means: Floats, own: Sequence[Literal], corners: Floats) -> Floa
     """Terms × bins, for the user's terms or else for the plain terms with these corners."""
     if own:
         return Vocabulary.of(term._replace(column=0) for term in own).memberships(means[None])
-    # As arrays, for making a Literal of every term on offer would take longer than the fit.
-    degrees, zeros = np.empty((len(corners), len(means))), np.zeros(len(corners))
-    shapes = zeros.astype(np.int64), corners, zeros > 0, np.empty((len(corners), 0)), zeros
-    fill_memberships(means[None], 0, *shapes, degrees)
+    return _plain_degrees(means, corners)
+
+
+def _plain_degrees(cells: Floats, corners: Floats) -> Floats:
+    """Trapezoids × cells. Making a `Vocabulary` of them would take longer than the arithmetic."""
+    n_terms = len(corners)
+    columns, negated = np.zeros(n_terms, np.int64), np.zeros(n_terms, np.bool_)
+    also, if_missing = np.empty((n_terms, 0)), np.zeros(n_terms)
+    degrees = np.empty((n_terms, len(cells)))
+    fill_memberships(cells[None], 0, columns, corners, negated, also, if_missing, degrees)
     return degrees
 
 

@@ -59,6 +59,7 @@ class RuleDraft:
         is_wide = len(conditions.sample.values) >= _COLUMNS_WORTH_THREADS
         self._search_jobs = conditions.n_jobs if is_wide else 1
         self._first_loss = self.model.loss + 1e-9
+        self._plain_forms: dict[Rule, Rule] = {}
         self._draws, self._caution = count(), conditions.sample.caution
         # Many rows offer more chance patterns.
         rows_a_class = conditions.sample.weights.sum() / n_classes
@@ -93,6 +94,7 @@ class RuleDraft:
         """Carry on with other rows."""
         old = self.conditions
         self.conditions = ConditionTable(sample, old.settings, old.knots, old.n_jobs)
+        self._plain_forms.clear()
         for literal, cost in old.costs.items():
             is_graded = literal.kind is ConditionKind.GRADED
             self.conditions.costs[literal] = cost * sample.shape_caution if is_graded else cost
@@ -251,7 +253,9 @@ class RuleDraft:
         )
 
     def _add(self, rules: list[Rule]) -> None:
-        if rules := [rule for rule in map(self._plainest, rules) if rule not in self.rules]:
+        plain = self._plain_forms
+        plain |= {rule: self._plainest(rule) for rule in rules if rule not in plain}
+        if rules := [plain[rule] for rule in rules if plain[rule] not in self.rules]:
             self._set(self.rules | dict.fromkeys(rules, 0.0))
             self._fit_weights()
             self._sharpen(rules)

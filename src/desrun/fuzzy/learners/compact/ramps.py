@@ -138,8 +138,8 @@ class _RampFit:
             for other in np.flatnonzero(self._rules == ramp.rule):
                 if other != at:
                     rest *= degrees[other]
-            probed = map(ramp.moved, by_ramp[at] + np.vstack([probes, -probes]))
-            raised, lowered = np.split(self._conditions.memberships(probed), 2)
+            probed = list(map(ramp.moved, by_ramp[at] + np.concatenate([probes, -probes])))
+            raised, lowered = self._conditions.memberships(probed).reshape(2, len(probes), -1)
             return np.asarray((raised - lowered) * rest)
 
         return np.vstack([slopes(at) for at in range(len(self._ramps))])
