@@ -1,13 +1,15 @@
 """CompactFIS: accuracy beside a random forest, speed beside ex-fuzzy, memory, and large data.
 
-    python benchmarks/compactfis.py [accuracy] [unlike] [speed] [million] [scaling] [largest]
+    python benchmarks/compactfis.py [SECTION ...]
 
-With no section named, `speed`, `million` and `scaling` run; ex-fuzzy's fits take most of the time.
+The sections are accuracy, seeds, unlike, speed, million, scaling and largest. With none named,
+`speed`, `million` and `scaling` run; ex-fuzzy's fits take most of the time.
 """
 
 import json
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import harness
@@ -33,10 +35,10 @@ ELEVEN = [
 ]
 
 
-def ten_folds(name):
+def ten_folds(name, seed=0):
     """The folds that `desrun dataset=<name> protocol=10fold` uses."""
     dataset = desrun.load_dataset(name)
-    folds = make_folds(dataset, Protocol(folds=10), seed=0)
+    folds = make_folds(dataset, Protocol(folds=10), seed=seed)
     return dataset.X, dataset.y, [(fold.train, fold.test) for fold in folds]
 
 
@@ -81,6 +83,14 @@ def accuracy():
         *("dataset", "accuracy", "rules", "conditions", "forest of 100 trees"),
     )
     print_with_mean(table, map(row, ELEVEN))
+
+
+def seeds():
+    table = harness.Table("The same on other folds", "seed", "accuracy", "rules", "conditions")
+    for seed in (1, 2, 3):
+        model = desrun.CompactFIS(n_jobs=1)
+        means = np.mean([cross_validate(model, *ten_folds(name, seed)) for name in ELEVEN], axis=0)
+        table.row(seed, *(f"{figure:.2f}" for figure in means[[0, 2, 3]]))
 
 
 def unlike():
@@ -157,5 +167,7 @@ def measure_fit(data, *sizes):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", desrun.UnusualRowsWarning)
     default = (speed, million, scaling)
-    harness.run_sections((accuracy, unlike, *default, largest), default, measure_fit, __doc__)
+    sections = (accuracy, seeds, unlike, *default, largest)
+    harness.run_sections(sections, default, measure_fit, __doc__)

@@ -1,6 +1,6 @@
 """Fit one of CompactFIS's rivals, with its defaults, on the folds of real_tables.py.
 
-    python benchmarks/compactfis_rivals.py ebm|ebm_4_bags|figs|rulefit|logistic [table ...]
+    python benchmarks/compactfis_rivals.py ebm|figs|rulefit|logistic [table ...]
 
 Run it where compactfis_rivals.txt is installed. Each table's held-out probabilities, CPU seconds
 and model sizes are kept in the cache, and a table that is there already is skipped.
@@ -27,15 +27,10 @@ def on_numbers(model):
     return make_pipeline(make_column_transformer(categories, remainder=numbers), model)
 
 
-def ebm(X, y, **options):
+def ebm(X, y):
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    return ExplainableBoostingClassifier(n_jobs=1, **options).fit(X, y), np.nan
-
-
-def ebm_4_bags(X, y):
-    """The default averages 14 fits, which takes most of an hour for all the tables."""
-    return ebm(X, y, outer_bags=4)
+    return ExplainableBoostingClassifier(n_jobs=1).fit(X, y), np.nan
 
 
 def figs(X, y):
@@ -81,6 +76,6 @@ def cross_validate(fit, X, y):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    fit = {fit.__name__: fit for fit in (ebm, ebm_4_bags, figs, rulefit, logistic)}[sys.argv[1]]
+    fit = {fit.__name__: fit for fit in (ebm, figs, rulefit, logistic)}[sys.argv[1]]
     for name in sys.argv[2:] or [n for half in real_tables.HALVES for n in real_tables.names(half)]:
         run(fit, name)

@@ -53,7 +53,8 @@ class CompactFIS(RuleClassifier):
     max_conditions : int
         The most conditions in a rule.
     n_terms : {3, 5, 7}
-        How many knots a numeric column has: the round numbers at which its ramps start and end.
+        How many knots a numeric column has: the numbers between which the search tries ramps.
+        The ends of the chosen ramps are then fitted, and rounded.
     monotone : dict, optional
         From a column's name or position to 1, if a larger value may only raise the probability
         of the last class of `classes_`, or to -1, if it may only lower it.
