@@ -7,6 +7,7 @@ import pytest
 
 from desrun.config.build import build_sweep
 from desrun.config.compose import Composer
+from desrun.console.progress import bar
 from desrun.experiment.executor import in_sharing_order
 from desrun.store import find_runs
 from tests.cli.commands import QUICK, untimed, write
@@ -119,3 +120,10 @@ def test_a_worker_that_started_in_another_folder_writes_to_this_one(desrun, monk
 def test_the_slurm_config_fits_submitits_schema():
     launcher = build_sweep(Composer().from_arguments(["hydra/launcher=slurm"])).launcher
     assert (launcher.kind, launcher.options["cpus_per_task"]) == ("slurm", 4)
+
+
+def test_a_bar_still_shows_single_steps_after_a_burst(capsys):
+    with bar("jobs", 1000, mininterval=0, smoothing=0) as shown:
+        shown.update(500)
+        shown.update()
+        assert "501/1000" in capsys.readouterr().err

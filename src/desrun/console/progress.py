@@ -22,7 +22,8 @@ def print_lines(text: str, error: bool = False) -> None:
 
 def bar(label: str, total: int, **options: Any) -> tqdm:
     """A bar on standard error that disappears when it is closed."""
-    return tqdm(desc=printable(label), total=total, leave=False, **options)
+    # Without miniters, a burst of quick jobs would freeze the bar through the slow ones after it.
+    return tqdm(desc=printable(label), total=total, leave=False, miniters=1, **options)
 
 
 @contextmanager
