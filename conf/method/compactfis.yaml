@@ -7,3 +7,4 @@ n_terms: 7 # the knots of a numeric column: 3, 5 or 7
 monotone: null # {column: 1 or -1}, the sign of its effect on the last class
 terms: null # {column: {fever: at least 38}}, your own terms
 class_weight: null # balanced, or {label: weight}
+categorical: null # numeric columns to read as categories: names, or positions from 0

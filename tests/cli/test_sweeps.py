@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from desrun import make_report
 from desrun.config.build import build_sweep
 from desrun.config.compose import Composer
 from desrun.console.progress import bar
@@ -120,6 +121,31 @@ def test_a_worker_that_started_in_another_folder_writes_to_this_one(desrun, monk
 def test_the_slurm_config_fits_submitits_schema():
     launcher = build_sweep(Composer().from_arguments(["hydra/launcher=slurm"])).launcher
     assert (launcher.kind, launcher.options["cpus_per_task"]) == ("slurm", 4)
+
+
+@pytest.mark.parametrize(
+    ("setting", "n_methods"),
+    [
+        ("method.criterion=gini", 1),
+        ("method.max_leaf_nodes=null", 1),
+        ("method.criterion=entropy", 2),
+        ("method.random_state=0", 2),
+    ],
+)
+def test_a_default_that_is_spelt_out_makes_no_other_method_in_a_report(desrun, setting, n_methods):
+    tree = ("method=sklearn.tree.DecisionTreeClassifier", "protocol=3fold")
+    assert desrun(*tree, "dataset=wine").status == 0
+    assert desrun(*tree, "dataset=glass", setting).status == 0
+    assert len(make_report("results").summary) == n_methods
+
+
+def test_a_curve_includes_the_runs_that_leave_its_setting_at_the_default(desrun):
+    tree = ("method=sklearn.tree.DecisionTreeClassifier", "protocol=3fold")
+    desrun(*tree, "dataset=wine")
+    desrun("-m", *tree, "dataset=wine,glass", "method.min_samples_leaf=1,5,9")
+    assert desrun("report", "--against", "method.min_samples_leaf", "--panels=0").status == 0
+    scores = make_report("results").scores
+    assert (scores.shape, scores.isna().any(axis=None)) == ((2, 3), False)
 
 
 def test_a_bar_still_shows_single_steps_after_a_burst(capsys):

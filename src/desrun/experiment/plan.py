@@ -1,5 +1,6 @@
 """A job with its data read, its folds drawn and its place in the results folder known."""
 
+import inspect
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -123,10 +124,12 @@ class Plan:
         """What stores the run's folds."""
         job = self.job
         own = {*job.from_dataset, *job.source.settings}
+        changed = [key for key in self.settings if key in job.changed]
         provenance = {
             "folds_checksum": folds_checksum(self.folds),
             "from_dataset": [key for key in self.settings if {key, key.partition(".")[0]} & own],
-            "changed": [key for key in self.settings if key in job.changed],
+            "changed": changed,
+            "at_default": [key for key in changed if _is_at_default(job.method.estimator, key)],
             "positive": self.positive,
             "own_measure": next((each.name for each in self.own_measures if each.is_own), None),
             "attempt": job.attempt,
@@ -166,3 +169,18 @@ class Plan:
             "seed": job.seed,
             **{key: value for key, value in optional.items() if value is not None},
         }
+
+
+def _is_at_default(estimator: BaseEstimator, key: str) -> bool:
+    """Whether a setting such as `method.max_depth` gives what its class would take without it."""
+    group, _, name = key.rpartition(".")
+    if group.partition(".")[0] in ("", "dataset", "protocol") or name == "random_state":
+        return False  # Left out, these follow from the run, and not from a class.
+    owners = [estimator, *estimator.get_params().values()]
+    is_default = [
+        repr(getattr(owner, name)) == repr(parameters[name].default)
+        for owner in owners
+        if hasattr(owner, "get_params")
+        and name in (parameters := inspect.signature(type(owner)).parameters)
+    ]
+    return bool(is_default) and all(is_default)

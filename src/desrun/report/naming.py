@@ -95,6 +95,7 @@ def name_datasets(runs: Sequence[Run]) -> list[str]:
 def name_methods(runs: Sequence[Run], separate_seeds: bool = False) -> list[Variant]:
     """Each run's variant. Runs share one only if they differ in nothing but dataset and seed."""
     literal = [_settings(run) for run in runs]
+    _fill_defaults(runs, literal)
     if not separate_seeds:
         for settings in literal:
             del settings["seed"]
@@ -138,6 +139,24 @@ def _settings(run: Run) -> Settings:
     if fraction := run.settings.get("protocol.test_fraction"):
         settings["protocol"] += f" {fraction}"
     return settings
+
+
+def _fill_defaults(runs: Sequence[Run], literal: list[Settings]) -> None:
+    """Where one run spells out a class's default, give it to the runs that leave it unsaid."""
+
+    def owner(settings: Settings, key: str) -> tuple[str, str | None]:
+        return settings["method"], settings.get(f"{key.rpartition('.')[0]}._target_")
+
+    defaults = {
+        (key, owner(settings, key)): settings[key]
+        for run, settings in zip(runs, literal, strict=True)
+        for key in run.provenance.get("at_default", ())
+    }
+    for (key, whose), value in defaults.items():
+        for settings in literal:
+            is_searched = json.dumps(key) in settings.get("search", "")
+            if owner(settings, key) == whose and not is_searched:
+                settings.setdefault(key, value)
 
 
 def _identities(runs: Sequence[Run], literal: list[Settings]) -> list[_Identity]:
