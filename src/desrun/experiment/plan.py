@@ -180,7 +180,7 @@ def _is_at_default(estimator: BaseEstimator, key: str) -> bool:
     is_default = [
         repr(getattr(owner, name)) == repr(parameters[name].default)
         for owner in owners
-        if hasattr(owner, "get_params")
+        if isinstance(owner, BaseEstimator)
         and name in (parameters := inspect.signature(type(owner)).parameters)
     ]
     return bool(is_default) and all(is_default)
