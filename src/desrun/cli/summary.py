@@ -7,7 +7,7 @@ import pandas as pd
 from desrun.console.observers import main_measures, mean_and_spread
 from desrun.measures import MEASURES
 from desrun.reproduce.published import published_accuracy
-from desrun.store import Run
+from desrun.store import Run, grid_means
 
 _CLASSES_SHOWN = 30
 _WIDTH = 100
@@ -102,5 +102,7 @@ def _near_baseline(run: Run, predictions: pd.DataFrame) -> list[str]:
 def _best_on_test(run: Run) -> float | None:
     """The best mean accuracy among the settings that a selector was tuned over."""
     grid = run.grid()
-    means = run.grid_means() if grid is not None and "tuning_accuracy" in grid else None
+    if grid is None or "tuning_accuracy" not in grid:
+        return None
+    means = grid_means(grid, run.n_folds)
     return None if means is None else float(means.max())

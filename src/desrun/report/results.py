@@ -15,7 +15,7 @@ from desrun.core.errors import check_choice
 from desrun.report.naming import Variant, name_datasets, name_methods
 from desrun.report.titles import titles
 from desrun.report.wording import natural
-from desrun.store import Run
+from desrun.store import Run, grid_means
 
 BEST_ON_TEST = "best on test"
 Place = tuple[str, str]
@@ -57,7 +57,8 @@ class Result:
     @cached_property
     def grid(self) -> pd.Series | None:
         """The run's `grid_means`, unless it is a bound or is unfinished."""
-        return None if self.method.is_bound or not self.run.complete else self.run.grid_means()
+        grid = None if self.method.is_bound or not self.run.complete else self.run.grid()
+        return None if grid is None else grid_means(grid, self.run.n_folds)
 
 
 class Results:

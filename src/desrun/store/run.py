@@ -119,18 +119,6 @@ class Run:
         """Each fold's test score at every setting that its fit can answer for."""
         return self._read(layout.GRID) if layout.GRID in self.text_columns else None
 
-    def grid_means(self) -> pd.Series | None:
-        """Mean test accuracy at each setting that every fold has, if there are several of them."""
-        if (grid := self.grid()) is None:
-            return None
-        leading = grid.columns[: grid.columns.get_loc("accuracy")]
-        settings = [name for name in leading if name != "fold" and not name.startswith("tuning_")]
-        if not settings:
-            return None
-        accuracy = grid.groupby(settings, dropna=False)["accuracy"]
-        means = accuracy.sum(min_count=self.n_folds).dropna() / self.n_folds
-        return means if len(means) > 1 else None
-
     def rules(self, fold: int) -> pd.DataFrame | None:
         """The rules learned in `fold`, if the method learns any."""
         if layout.RULES not in self.text_columns:
@@ -219,3 +207,21 @@ class Run:
                 if any(cell != plain for cell, plain in escaped.items()):
                     table[column] = table[column].map(escaped)
         return table
+
+
+def grid_means(grid: pd.DataFrame, n_folds: int) -> pd.Series | None:
+    """Mean test accuracy at each setting that every fold has, if there are several of them.
+
+    Parameters
+    ----------
+    grid : DataFrame
+        As `Run.grid` gives it.
+    n_folds : int
+    """
+    leading = grid.columns[: grid.columns.get_loc("accuracy")]
+    settings = [name for name in leading if name != "fold" and not name.startswith("tuning_")]
+    if not settings:
+        return None
+    accuracy = grid.groupby(settings, dropna=False)["accuracy"]
+    means = accuracy.sum(min_count=n_folds).dropna() / n_folds
+    return means if len(means) > 1 else None
