@@ -69,13 +69,22 @@ class Description:
         self._code += type(value).__mro__
         if not hasattr(value, "get_params") or type(value).__name__ == "FrozenEstimator":
             return f"{type(value).__name__} {_pickled_hash(value, self._code).hex()[:12]}"
-        signature = inspect.signature(type(value)).parameters if self._skip_defaults else {}
-        defaults = {name: repr(parameter.default) for name, parameter in signature.items()}
+        is_skipped = holds_defaults(value) if self._skip_defaults else {}
         return {"_target_": _dotted_name(type(value))} | {
             name: self._describe(item)
             for name, item in value.get_params(deep=False).items()
-            if name != "n_jobs" and not (name in defaults and repr(item) == defaults[name])
+            if name != "n_jobs" and not is_skipped.get(name)
         }
+
+
+def holds_defaults(estimator: Any) -> dict[str, bool]:
+    """For each parameter that its class names, whether the estimator has the default value."""
+    signature = inspect.signature(type(estimator)).parameters
+    return {
+        name: repr(value) == repr(signature[name].default)
+        for name, value in estimator.get_params(deep=False).items()
+        if name in signature
+    }
 
 
 @cache

@@ -1,6 +1,5 @@
 """A job with its data read, its folds drawn and its place in the results folder known."""
 
-import inspect
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,7 @@ from desrun.core.contract import Classifier, Wrapper
 from desrun.core.errors import InputError
 from desrun.core.memo import digest
 from desrun.data import Dataset, Split
-from desrun.experiment.identity import Description
+from desrun.experiment.identity import Description, holds_defaults
 from desrun.experiment.job import Job
 from desrun.experiment.protocols import Protocol, folds_checksum, make_folds
 from desrun.experiment.provenance import environment
@@ -177,10 +176,6 @@ def _is_at_default(estimator: BaseEstimator, key: str) -> bool:
     if group.partition(".")[0] in ("", "dataset", "protocol") or name == "random_state":
         return False  # Left out, these follow from the run, and not from a class.
     owners = [estimator, *estimator.get_params().values()]
-    is_default = [
-        repr(getattr(owner, name)) == repr(parameters[name].default)
-        for owner in owners
-        if isinstance(owner, BaseEstimator)
-        and name in (parameters := inspect.signature(type(owner)).parameters)
-    ]
+    by_owner = [holds_defaults(owner) for owner in owners if isinstance(owner, BaseEstimator)]
+    is_default = [own[name] for own in by_owner if name in own]
     return bool(is_default) and all(is_default)
